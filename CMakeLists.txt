@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.22)
+project(abreast VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Arrays on all of a machine's CPU cores and GPUs at once")
+
+option(ABREAST_CUDA "Build the CUDA plug-in where the toolkit is found" ON)
+option(ABREAST_TESTS "Build the tests" OFF)
+option(ABREAST_BENCH "Build the benchmarks" OFF)
+option(ABREAST_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+# The build tree has the layout of an install, so that it can be moved to another machine.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+# Exact operations must round as written, on every device.
+add_compile_options(-ffp-contract=off -Wall -Wextra $<$<BOOL:${ABREAST_WERROR}>:-Werror>)
+
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+if(ABREAST_CUDA)
+  find_package(CUDAToolkit 12.4)
+endif()
+
+add_subdirectory(src)
+add_subdirectory(cli)
+include(cmake/install.cmake)
+if(ABREAST_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(ABREAST_BENCH)
+  add_subdirectory(bench)
+endif()

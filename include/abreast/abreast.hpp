@@ -1,0 +1,14 @@
+#pragma once
+
+// The whole C++ interface.
+
+#include "abreast/array.h"
+#include "abreast/creation.h"
+#include "abreast/elementwise.h"
+#include "abreast/explain.h"
+#include "abreast/fft.h"
+#include "abreast/io.h"
+#include "abreast/linalg.h"
+#include "abreast/reductions.h"
+#include "abreast/runtime.h"
+#include "abreast/views.h"
