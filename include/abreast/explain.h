@@ -30,7 +30,8 @@ struct Report {
   std::int64_t compiles = 0;     ///< GPU kernels that were in no cache
   std::int64_t bytes_moved = 0;  ///< between memories; the step "read" brings results to the host
   std::vector<StepRecord> steps;
-  std::int64_t steps_left_out = 0;  ///< those after the first 10,000, which count in the totals only
+  std::int64_t steps_left_out =
+      0;  ///< those after the first 10,000, which count in the totals only
 };
 
 /// A table for people, in which steps of one name and split are added up.
@@ -52,7 +53,8 @@ class [[nodiscard]] Explanation {
   std::shared_ptr<detail::Journal> previous_;
 };
 
-/// `const auto explanation = explain();`. ABREAST_EXPLAIN=1 prints a whole program's report at exit.
+/// `const auto explanation = explain();`. ABREAST_EXPLAIN=1 prints a whole program's report at
+/// exit.
 inline Explanation explain() { return {}; }
 
 }  // namespace abreast

@@ -17,15 +17,15 @@ class DeviceList;
 }
 
 struct DeviceInfo {
-  std::string name;   ///< as a device list spells it: "cpu", "cuda0"
-  std::string kind;   ///< "cpu" or "cuda"
-  std::string model;  ///< for people: "NVIDIA H100 80GB HBM3", "16 threads, AVX-512"
+  std::string name;         ///< as a device list spells it: "cpu", "cuda0"
+  std::string kind;         ///< "cpu" or "cuda"
+  std::string model;        ///< for people: "NVIDIA H100 80GB HBM3", "16 threads, AVX-512"
   std::int64_t memory = 0;  ///< bytes
   // Estimated from the hardware's description, per second.
-  double bandwidth = 0;     ///< bytes
-  double float32_rate = 0;  ///< operations
-  double float64_rate = 0;  ///< operations
-  std::string unusable;     ///< why the device cannot be used; empty if it can
+  double bandwidth = 0;       ///< bytes
+  double float32_rate = 0;    ///< operations
+  double float64_rate = 0;    ///< operations
+  std::string unusable = {};  ///< why the device cannot be used; empty if it can
 };
 
 /// The CPU and each GPU of this machine, usable or not.

@@ -1,0 +1,84 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3>=3.3.9 fftw3f>=3.3.9)
+pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
+pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef)
+find_library(FFTW_THREADS fftw3_threads HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
+find_library(FFTWF_THREADS fftw3f_threads HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+# For all code that sees the library's own headers.
+add_library(abreast_internal INTERFACE)
+target_include_directories(abreast_internal INTERFACE . ../include)
+target_link_libraries(abreast_internal INTERFACE fmt::fmt Threads::Threads)
+
+add_library(abreast SHARED
+  support/disk_cache.cpp support/dtype.cpp support/file.cpp support/fork.cpp support/layout.cpp
+  support/range.cpp support/settings.cpp support/units.cpp
+
+  devices/device.cpp devices/device_list.cpp devices/device_spec.cpp devices/index_space.cpp
+  devices/kernel.cpp devices/memory.cpp devices/pool.cpp devices/team.cpp
+  devices/cpu/cpu_device.cpp devices/cpu/evaluator.cpp devices/cpu/instruction_sets.cpp
+  devices/cpu/limits.cpp devices/cpu/run_kernel.cpp devices/cpu/thread_pool.cpp
+  devices/cuda/kernel_source.cpp devices/cuda/plugin.cpp
+  devices/emu/emu_device.cpp
+
+  schedule/crew.cpp schedule/execute.cpp schedule/placement.cpp schedule/storage.cpp
+
+  plan/batching.cpp plan/fusion.cpp plan/lowering.cpp plan/pipeline.cpp plan/plan.cpp
+
+  report/at_exit.cpp report/table.cpp
+
+  graph/array.cpp graph/build.cpp graph/creation.cpp graph/data_check.cpp graph/elementwise.cpp
+  graph/queue.cpp graph/reductions.cpp graph/runtime.cpp graph/take.cpp graph/tracked_storage.cpp
+  graph/views.cpp
+
+  fft/fft.cpp fft/fftw.cpp fft/transform.cpp
+  linalg/matmul.cpp linalg/openblas.cpp linalg/solve.cpp linalg/tasks.cpp
+  io/npy.cpp io/npy_header.cpp)
+add_library(abreast::abreast ALIAS abreast)
+set_target_properties(abreast PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_compile_features(abreast PUBLIC cxx_std_20)
+target_compile_definitions(abreast PRIVATE ABREAST_VERSION="${PROJECT_VERSION}")
+target_include_directories(abreast
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+  PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(abreast PRIVATE $<BUILD_INTERFACE:abreast_internal> ${CMAKE_DL_LIBS}
+  ${FFTW_THREADS} ${FFTWF_THREADS} PkgConfig::FFTW PkgConfig::OPENBLAS PkgConfig::SLEEF)
+target_compile_options(abreast PRIVATE -fno-semantic-interposition)
+# Worker threads run the library's code until the process ends, so it must never be unloaded.
+target_link_options(abreast PRIVATE LINKER:-z,nodelete,-z,defs,-Bsymbolic-functions)
+
+# The SIMD loops, once for each instruction set. Neither maths flag changes a result.
+function(add_tile_loops set name)
+  add_library(${set}_loops OBJECT devices/cpu/tile_loops.cpp)
+  target_compile_definitions(${set}_loops PRIVATE
+    ABREAST_LOOPS=${set}_loops ABREAST_LOOPS_NAME="${name}" kernels=${set}_kernels)
+  target_compile_options(${set}_loops PRIVATE -O3 -fno-math-errno -fno-trapping-math ${ARGN})
+  target_link_libraries(${set}_loops PRIVATE abreast_internal PkgConfig::SLEEF)
+  target_sources(abreast PRIVATE $<TARGET_OBJECTS:${set}_loops>)
+endfunction()
+add_tile_loops(baseline "128-bit vectors")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_tile_loops(avx2 AVX2 -mavx2 -mfma)
+  add_tile_loops(avx512 AVX-512 -mfma -mavx512f -mavx512vl -mavx512bw -mavx512dq
+                 -mprefer-vector-width=512)
+endif()
+
+if(CUDAToolkit_FOUND)
+  include(../cmake/embed_headers.cmake)
+  embed_headers(kernel_headers.h
+    ../include:abreast/elementwise.def .:kernels/numbers.h .:kernels/real_math.h
+    .:kernels/arithmetic.h .:kernels/complex_math.h .:kernels/operations.h
+    .:devices/cuda/traversals.h)
+  add_library(abreast_cuda_compiler OBJECT devices/cuda/compiler.cpp)
+  target_include_directories(abreast_cuda_compiler PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(abreast_cuda_compiler PUBLIC abreast abreast_internal CUDA::nvrtc)
+
+  add_library(abreast_cuda MODULE
+    devices/cuda/cards.cpp devices/cuda/cuda_device.cpp devices/cuda/driver.cpp
+    fft/cuda/cufft.cpp linalg/cuda/cublas.cpp)
+  target_link_libraries(abreast_cuda PRIVATE
+    abreast_cuda_compiler CUDA::cuda_driver CUDA::cufft CUDA::cublas CUDA::cusolver)
+  target_link_options(abreast_cuda PRIVATE LINKER:-z,defs,--as-needed)
+endif()

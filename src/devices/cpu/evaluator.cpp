@@ -1,0 +1,229 @@
+#include "devices/cpu/evaluator.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+
+namespace abreast::detail {
+namespace {
+
+using Code = Instruction::Code;
+
+constexpr Index cache_line = 64;
+
+/// Calls `visitor.operator()<T>()` with a type of the size of `dtype`, for code that only moves it.
+template <class Visitor>
+void with_size_of(DType dtype, Visitor visitor) {
+  switch (itemsize(dtype)) {
+    case 1:
+      return visitor.template operator()<std::uint8_t>();
+    case 2:
+      return visitor.template operator()<std::uint16_t>();
+    case 4:
+      return visitor.template operator()<std::uint32_t>();
+    case 8:
+      return visitor.template operator()<std::uint64_t>();
+    default:
+      return visitor.template operator()<Constant>();
+  }
+}
+
+/// Elements are moved by `memcpy`, as they may be of another type and less aligned than `T`.
+template <class T>
+void copy_strided(std::byte* to, Index to_stride, const std::byte* from, Index from_stride,
+                  Index count) {
+  constexpr Index size = sizeof(T);
+  if (from_stride == 0 && to_stride == 1) {
+    T item;
+    std::memcpy(&item, from, size);
+    for (Index i = 0; i < count; ++i) std::memcpy(to + i * size, &item, size);
+    return;
+  }
+  if (from_stride == 1 && to_stride == 1 && count * size > cache_line) {
+    std::memmove(to, from, count * size);
+    return;
+  }
+  for (Index i = 0; i < count; ++i) {
+    std::memmove(to + i * to_stride * size, from + i * from_stride * size, size);
+  }
+}
+
+}  // namespace
+
+Evaluator::Evaluator(const Kernel& kernel, std::span<const Argument> arguments,
+                     const IndexSpace& space, Index longest)
+    : kernel_(kernel), arguments_(arguments), space_(space) {
+  const TileLoops& loops = tile_loops();
+  for (const Instruction& instruction : kernel.code) {
+    Slot& slot = slots_.emplace_back();
+    if (instruction.code == Code::apply) {
+      slot.loop = loops.apply(instruction.op, kernel.source_type(instruction));
+    } else if (instruction.code == Code::convert) {
+      slot.loop = loops.convert(instruction.dtype, kernel.source_type(instruction));
+    }
+  }
+  longest = std::min(longest, tile);
+  assign_rooms(longest);
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    const Instruction& instruction = kernel.code[i];
+    if (instruction.code != Code::constant) continue;
+    const auto* bytes = reinterpret_cast<const std::byte*>(&kernel.constants[instruction.slot]);
+    with_size_of(instruction.dtype,
+                 [&]<class T>() { copy_strided<T>(slots_[i].room, 1, bytes, 0, longest); });
+  }
+}
+
+// A value's room is reused after its last use, so that long formulas stay in the cache too.
+void Evaluator::assign_rooms(Index longest) {
+  const std::size_t count = slots_.size();
+  auto last_use = SmallVector<std::size_t, 12>::filled(count, count);
+  Index widest = 1;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Instruction& instruction = kernel_.code[i];
+    widest = std::max(widest, itemsize(instruction.dtype));
+    for (std::size_t k = 0; k < instruction.input_count; ++k) {
+      const std::size_t input = instruction.inputs[k];
+      if (kernel_.code[input].code != Code::constant) last_use[input] = i;
+    }
+  }
+  for (const std::size_t result : kernel_.results) last_use[result] = count;
+
+  SmallVector<Index, 12> room_of;
+  SmallVector<Index, 12> vacant;
+  Index rooms = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Instruction& instruction = kernel_.code[i];
+    // A constant is filled in once, so nothing may use its room before it either.
+    if (vacant.empty() || instruction.code == Code::constant) vacant.push_back(rooms++);
+    room_of.push_back(vacant.back());
+    vacant.pop_back();
+    for (std::size_t k = 0; k < instruction.input_count; ++k) {
+      const std::size_t input = instruction.inputs[k];
+      if (last_use[input] != i) continue;
+      vacant.push_back(room_of[input]);
+      last_use[input] = count;
+    }
+  }
+
+  const Index room_bytes = round_up(longest * widest, cache_line);
+  scratch_ = std::make_unique_for_overwrite<std::byte[]>(rooms * room_bytes + cache_line);
+  std::byte* start = scratch_.get() + -reinterpret_cast<Address>(scratch_.get()) % cache_line;
+  for (std::size_t i = 0; i < count; ++i) {
+    slots_[i].value = slots_[i].room = start + room_of[i] * room_bytes;
+  }
+}
+
+template <class Body>
+void Evaluator::walk(std::size_t argument, Range flat, Body body) const {
+  const std::size_t inner = space_.rank() - 1;
+  const Shape& extents = space_.extents();
+  Shape at = extents;
+  Index offset = 0;
+  Index rest = flat.begin;
+  for (std::size_t axis = space_.rank(); axis-- > 0; rest /= extents[axis]) {
+    at[axis] = rest % extents[axis];
+    offset += at[axis] * space_.stride(argument, axis);
+  }
+  for (Index done = 0; done < flat.size();) {
+    const Index count = std::min(flat.size() - done, extents[inner] - at[inner]);
+    body(done, count, offset);
+    done += count;
+    offset -= at[inner] * space_.stride(argument, inner);
+    at[inner] = 0;
+    for (std::size_t axis = inner; axis-- > 0;) {
+      offset += space_.stride(argument, axis);
+      if (++at[axis] < extents[axis]) break;
+      offset -= extents[axis] * space_.stride(argument, axis);
+      at[axis] = 0;
+    }
+  }
+}
+
+std::byte* Evaluator::contiguous(std::size_t argument, Range flat) const {
+  if (space_.inner_stride(argument) != 1) return nullptr;
+  const Argument& array = arguments_[argument];
+  if (space_.is_dense(argument)) return pointer_to(array.address(flat.begin));
+  const Index inner = space_.extents().back();
+  if (flat.begin % inner + flat.size() > inner) return nullptr;
+  return pointer_to(array.address(space_.offset(argument, flat.begin)));
+}
+
+const void* Evaluator::load(const Instruction& instruction, Range flat, std::byte* room) const {
+  const std::size_t argument = instruction.slot;
+  if (const std::byte* direct = contiguous(argument, flat)) return direct;
+  with_size_of(instruction.dtype, [&]<class T>() {
+    const Index stride = space_.inner_stride(argument);
+    const std::byte* first = pointer_to(arguments_[argument].address());
+    walk(argument, flat, [&](Index done, Index count, Index offset) {
+      copy_strided<T>(room + done * sizeof(T), 1, first + offset * Index{sizeof(T)}, stride, count);
+    });
+  });
+  return room;
+}
+
+void Evaluator::store(std::size_t argument, Range flat, const void* values) const {
+  with_size_of(arguments_[argument].layout->dtype, [&]<class T>() {
+    const Index stride = space_.inner_stride(argument);
+    std::byte* first = pointer_to(arguments_[argument].address());
+    walk(argument, flat, [&](Index done, Index count, Index offset) {
+      copy_strided<T>(first + offset * Index{sizeof(T)}, stride,
+                      static_cast<const std::byte*>(values) + done * sizeof(T), 1, count);
+    });
+  });
+}
+
+void Evaluator::gather(const Instruction& instruction, Range flat, std::byte* room) const {
+  const Argument& source = arguments_[instruction.slot];
+  const Index stride = space_.inner_stride(instruction.slot);
+  const auto* jumps = static_cast<const Index*>(value(instruction.inputs[0]));
+  with_size_of(instruction.dtype, [&]<class T>() {
+    constexpr Index size = sizeof(T);
+    walk(instruction.slot, flat, [&](Index done, Index count, Index offset) {
+      const Address first = source.address(offset);
+      for (Index i = 0; i < count; ++i) {
+        const Address element = first + (i * stride + jumps[done + i]) * size;
+        std::memcpy(room + (done + i) * size, pointer_to(element), size);
+      }
+    });
+  });
+}
+
+void Evaluator::positions(const Instruction& instruction, Range flat, std::byte* room) const {
+  const Index start = arguments_[instruction.slot].layout->offset;
+  const Index stride = space_.inner_stride(instruction.slot);
+  auto* out = reinterpret_cast<Index*>(room);
+  walk(instruction.slot, flat, [&](Index done, Index count, Index offset) {
+    for (Index i = 0; i < count; ++i) out[done + i] = start + offset + i * stride;
+  });
+}
+
+void Evaluator::evaluate(Range flat, void* last_into) {
+  const std::size_t count = slots_.size();
+  for (std::size_t i = 0; i < count; ++i) {
+    const Instruction& instruction = kernel_.code[i];
+    Slot& slot = slots_[i];
+    switch (instruction.code) {
+      case Code::constant:
+        break;
+      case Code::load:
+        slot.value = load(instruction, flat, slot.room);
+        break;
+      case Code::position:
+        positions(instruction, flat, slot.room);
+        break;
+      case Code::gather:
+        gather(instruction, flat, slot.room);
+        break;
+      case Code::convert:
+      case Code::apply: {
+        const auto& [a, b, c] = instruction.inputs;
+        const void* inputs[] = {value(a), value(b), value(c)};
+        void* output = i + 1 == count && last_into != nullptr ? last_into : slot.room;
+        slot.loop(output, inputs, flat.size());
+        slot.value = output;
+      }
+    }
+  }
+}
+
+}  // namespace abreast::detail

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "devices/cpu/tile_loops.h"
+#include "devices/kernel.h"
+
+namespace abreast::detail {
+
+/// Interprets a kernel's instructions over one tile of indices at a time, on one thread. Each
+/// instruction is a precompiled SIMD loop, and the values between them stay in the L1 cache.
+class Evaluator {
+ public:
+  /// The length of a tile, a power of two.
+  static constexpr Index tile = 256;
+
+  /// No tile will be longer than `longest`.
+  Evaluator(const Kernel& kernel, std::span<const Argument> arguments, const IndexSpace& space,
+            Index longest);
+
+  /// Computes all values for at most `tile` flat indices. If `last_into` is given, the last
+  /// instruction, which must be a conversion or an operation, writes its value there.
+  void evaluate(Range flat, void* last_into = nullptr);
+
+  /// The elements of a result, until the next `evaluate`.
+  const void* value(std::size_t instruction) const { return slots_[instruction].value; }
+
+  /// Null unless the argument's elements for these indices lie side by side.
+  std::byte* contiguous(std::size_t argument, Range flat) const;
+
+  /// Writes elements to an argument, whatever its strides.
+  void store(std::size_t argument, Range flat, const void* values) const;
+
+ private:
+  struct Slot {
+    TileLoop loop = nullptr;
+    std::byte* room = nullptr;
+    const void* value = nullptr;
+  };
+
+  void assign_rooms(Index longest);
+  /// Calls `body(done, count, offset)` for each part of `flat` in which the stride is even.
+  template <class Body>
+  void walk(std::size_t argument, Range flat, Body body) const;
+  const void* load(const Instruction& instruction, Range flat, std::byte* room) const;
+  void gather(const Instruction& instruction, Range flat, std::byte* room) const;
+  void positions(const Instruction& instruction, Range flat, std::byte* room) const;
+
+  const Kernel& kernel_;
+  std::span<const Argument> arguments_;
+  const IndexSpace& space_;
+  SmallVector<Slot, 12> slots_;
+  std::unique_ptr<std::byte[]> scratch_;
+};
+
+}  // namespace abreast::detail

@@ -1,0 +1,71 @@
+#include "devices/cpu/limits.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <string>
+#include <thread>
+
+#include "support/range.h"
+
+namespace abreast::detail {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+/// The `position`th number in a file, or 0 if there is none: "no limit" is "max" or -1.
+Index positive_number(const fs::path& path, int position = 0) {
+  std::ifstream file(path);
+  Index number = 0;
+  for (int i = 0; i <= position; ++i) file >> number;
+  return file ? std::max<Index>(number, 0) : 0;
+}
+
+void apply_group(HostLimits& limits, const fs::path& group) {
+  const auto apply_quota = [&](Index quota, Index period) {
+    if (quota == 0 || period == 0) return;
+    limits.threads = static_cast<int>(std::min<Index>(limits.threads, divide_up(quota, period)));
+  };
+  apply_quota(positive_number(group / "cpu.max"), positive_number(group / "cpu.max", 1));
+  apply_quota(positive_number(group / "cpu.cfs_quota_us"),
+              positive_number(group / "cpu.cfs_period_us"));
+  for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
+    if (const Index bytes = positive_number(group / name); bytes > 0) {
+      limits.memory = std::min(limits.memory, bytes);
+    }
+  }
+}
+
+int allowed_cores() {
+  cpu_set_t mask;
+  // The call fails on machines with more cores than the mask has bits.
+  if (sched_getaffinity(getpid(), sizeof mask, &mask) == 0) return CPU_COUNT(&mask);
+  return static_cast<int>(std::thread::hardware_concurrency());
+}
+
+}  // namespace
+
+HostLimits within_cgroups(HostLimits limits, const fs::path& root) {
+  // Each line is "id:controllers:path"; version 2 names no controllers.
+  std::ifstream memberships(root / "proc/self/cgroup");
+  for (std::string id, controllers, path; std::getline(memberships, id, ':') &&
+                                          std::getline(memberships, controllers, ':') &&
+                                          std::getline(memberships, path);) {
+    // The limits of all enclosing groups hold too.
+    fs::path group = root / "sys/fs/cgroup" / controllers;
+    apply_group(limits, group);
+    for (const fs::path& part : fs::path(path).relative_path()) apply_group(limits, group /= part);
+  }
+  return limits;
+}
+
+const HostLimits& host_limits() {
+  static const HostLimits limits =
+      within_cgroups({allowed_cores(), sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)}, "/");
+  return limits;
+}
+
+}  // namespace abreast::detail

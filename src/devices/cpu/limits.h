@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "abreast/shape.h"
+
+namespace abreast::detail {
+
+/// What this process may use of the machine.
+struct HostLimits {
+  int threads = 1;
+  Index memory = 0;
+};
+
+/// By the affinity mask, the installed memory and the process's control groups.
+const HostLimits& host_limits();
+
+/// Lowers `limits` to those of the control groups, version 1 or 2, that the file system at `root`
+/// shows for this process.
+HostLimits within_cgroups(HostLimits limits, const std::filesystem::path& root);
+
+}  // namespace abreast::detail

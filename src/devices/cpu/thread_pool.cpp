@@ -1,0 +1,135 @@
+#include "devices/cpu/thread_pool.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "support/fork.h"
+#include "support/units.h"
+
+namespace abreast::detail {
+namespace {
+
+thread_local bool inside_loop = false;
+
+/// Waking a sleeping thread takes tens of microseconds, so it pays to watch for about that long.
+template <class Condition>
+bool spin_until(Condition holds) {
+  const Stopwatch watch;
+  for (int turn = 1; !holds(); ++turn) {
+    if (turn % 64 == 0) {
+      if (watch.seconds() > 200e-6) return false;
+      std::this_thread::yield();
+    }
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+  }
+  return true;
+}
+
+struct Loop {
+  Index count;
+  FunctionRef<void(Index)> body;
+  std::atomic<Index> next = 0;
+  std::atomic<int> helpers = 0;
+  std::atomic_flag failed = {};
+  std::exception_ptr error = nullptr;  // written by the thread that sets `failed`
+
+  bool has_work() const { return next < count; }
+
+  void work() {
+    inside_loop = true;
+    try {
+      for (Index i = next++; i < count; i = next++) body(i);
+    } catch (...) {
+      next = count;
+      if (!failed.test_and_set()) error = std::current_exception();
+    }
+    inside_loop = false;
+  }
+};
+
+}  // namespace
+
+class ThreadPool::Workers {
+ public:
+  const int generation = fork_generation();
+
+  void start(int count) {
+    for (int i = 0; i < count; ++i) std::thread([this] { serve(); }).detach();
+  }
+
+  void run(Loop& loop) {
+    std::unique_lock lock(mutex_);
+    loops_.push_back(&loop);
+    ++posted_;
+    lock.unlock();
+    work_posted_.notify_all();
+
+    loop.work();
+
+    lock.lock();
+    std::erase(loops_, &loop);
+    lock.unlock();
+    const auto finished = [&] { return loop.helpers == 0; };
+    if (spin_until(finished)) return;
+    lock.lock();
+    helper_left_.wait(lock, finished);
+  }
+
+ private:
+  [[noreturn]] void serve() {
+    while (true) {
+      std::unique_lock lock(mutex_);
+      if (const auto open = std::ranges::find_if(loops_, &Loop::has_work); open != loops_.end()) {
+        Loop& loop = **open;
+        ++loop.helpers;
+        lock.unlock();
+        loop.work();
+        lock.lock();
+        if (--loop.helpers == 0) helper_left_.notify_all();
+        continue;
+      }
+      const auto news = [this, seen = posted_.load()] { return posted_ != seen; };
+      lock.unlock();
+      if (spin_until(news)) continue;
+      lock.lock();
+      work_posted_.wait(lock, news);
+    }
+  }
+
+  std::mutex mutex_;  // guards `loops_`, and every change of `posted_` and of a loop's `helpers`
+  std::vector<Loop*> loops_;
+  std::atomic<unsigned> posted_ = 0;
+  std::condition_variable work_posted_;
+  std::condition_variable helper_left_;
+};
+
+int ThreadPool::available() const { return inside_loop ? 1 : threads_; }
+
+ThreadPool::Workers& ThreadPool::workers() {
+  Workers* current = workers_;
+  if (current != nullptr && current->generation == fork_generation()) return *current;
+  auto fresh = std::make_unique<Workers>();
+  if (!workers_.compare_exchange_strong(current, fresh.get())) return *current;
+  current = fresh.release();
+  current->start(threads_ - 1);
+  return *current;
+}
+
+void ThreadPool::for_each(Index count, FunctionRef<void(Index)> body) {
+  if (count <= 1 || available() == 1) {
+    for (Index i = 0; i < count; ++i) body(i);
+    return;
+  }
+  Loop loop = {count, body};
+  workers().run(loop);
+  if (loop.error) std::rethrow_exception(loop.error);
+}
+
+}  // namespace abreast::detail

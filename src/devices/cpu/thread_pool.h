@@ -1,0 +1,32 @@
+#pragma once
+
+#include <atomic>
+
+#include "abreast/shape.h"
+#include "support/function_ref.h"
+
+namespace abreast::detail {
+
+/// Threads that help callers through their loops. They start at the first loop, start again in a
+/// forked child, and are never stopped.
+class ThreadPool {
+ public:
+  /// The calling thread is one of the `threads`.
+  explicit ThreadPool(int threads) : threads_(threads) {}
+
+  /// 1 inside a loop's body, where a further loop runs on the calling thread alone.
+  int available() const;
+
+  /// Calls `body` for each of 0 to `count - 1`, and rethrows the first exception. Any number of
+  /// threads may call this at once.
+  void for_each(Index count, FunctionRef<void(Index)> body);
+
+ private:
+  class Workers;
+  Workers& workers();
+
+  int threads_;
+  std::atomic<Workers*> workers_ = nullptr;
+};
+
+}  // namespace abreast::detail

@@ -1,0 +1,156 @@
+// Built once for each instruction set. The build renames the namespace `kernels` each time, or the
+// linker would keep one copy of each inline function, and it might be one that needs AVX-512.
+
+#include "devices/cpu/tile_loops.h"
+
+#include <cstdint>
+#include <cstring>
+
+#include "devices/cpu/vector_math.h"
+#include "devices/with_type.h"
+
+// Element i of the output depends on element i of the inputs alone, even if they share memory.
+#ifdef __clang__
+#define ABREAST_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define ABREAST_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+namespace abreast::detail {
+namespace {
+
+using namespace kernels;  // NOLINT(google-build-using-namespace)
+
+template <class Operation, class T>
+void apply_loop(void* output, const void* const* inputs, Index count) {
+  auto* out = static_cast<Result<Operation::rule, T>*>(output);
+  const auto* a = static_cast<const Choose<Operation::rule == Rule::select, bool, T>*>(inputs[0]);
+  [[maybe_unused]] const auto* b = static_cast<const T*>(inputs[Operation::inputs > 1 ? 1 : 0]);
+  [[maybe_unused]] const auto* c = static_cast<const T*>(inputs[Operation::inputs - 1]);
+  ABREAST_INDEPENDENT
+  for (Index i = 0; i < count; ++i) {
+    if constexpr (Operation::inputs == 1) out[i] = Operation::apply(a[i]);
+    if constexpr (Operation::inputs == 2) out[i] = Operation::apply(a[i], b[i]);
+    if constexpr (Operation::inputs == 3) out[i] = Operation::apply(a[i], b[i], c[i]);
+  }
+}
+
+template <class Operation, class T>
+void vector_loop(void* output, const void* const* inputs, Index count) {
+  using Vector = Choose<sizeof(T) == 4, Floats, Doubles>;
+  const auto step = [&](Index start, std::size_t bytes) {
+    const auto load = [&](int input) {
+      Vector lanes = {};
+      std::memcpy(&lanes, static_cast<const T*>(inputs[input]) + start, bytes);
+      return lanes;
+    };
+    Vector result;
+    if constexpr (Operation::inputs == 1) {
+      result = Vectorised<Operation>::apply(load(0));
+    } else {
+      result = Vectorised<Operation>::apply(load(0), load(1));
+    }
+    std::memcpy(static_cast<T*>(output) + start, &result, bytes);
+  };
+  constexpr Index width = sizeof(Vector) / sizeof(T);
+  Index start = 0;
+  for (; start + width <= count; start += width) step(start, sizeof(Vector));
+  // The last few go through the same code, so that a result does not depend on its position.
+  if (start < count) step(start, (count - start) * sizeof(T));
+}
+
+template <class To, class From>
+void convert_loop(void* output, const void* const* inputs, Index count) {
+  auto* out = static_cast<To*>(output);
+  const auto* in = static_cast<const From*>(inputs[0]);
+  ABREAST_INDEPENDENT
+  for (Index i = 0; i < count; ++i) out[i] = convert<To>(in[i]);
+}
+
+template <class Operation, class T>
+void pairs_loop(void* output, const void* const* inputs, Index count) {
+  auto* out = static_cast<T*>(output);
+  const auto* in = static_cast<const T*>(inputs[0]);
+  ABREAST_INDEPENDENT
+  for (Index i = 0; i < count; ++i) out[i] = Operation::apply(in[2 * i], in[2 * i + 1]);
+}
+
+template <class Operation>
+TileLoop find_apply(DType dtype) {
+  return with_type(dtype, []<class T>() -> TileLoop {
+    if constexpr ((Operation::takes_kinds & kind_of<T>) == 0) {
+      return nullptr;
+    } else if constexpr (kind_of<T> == F && requires { typename Vectorised<Operation>::Exists; }) {
+      return vector_loop<Operation, T>;
+    } else {
+      return apply_loop<Operation, T>;
+    }
+  });
+}
+
+TileLoop find_apply(Op op, DType dtype) {
+  switch (op) {
+#define ABREAST_OP(name, ...) \
+  case Op::name:              \
+    return find_apply<op::name>(dtype);
+#include "abreast/elementwise.def"
+#undef ABREAST_OP
+  }
+  return nullptr;
+}
+
+TileLoop find_convert(DType to, DType from) {
+  return with_type(to, [from]<class To>() {
+    return with_type(from, []<class From>() -> TileLoop { return convert_loop<To, From>; });
+  });
+}
+
+TileLoop find_pairs(Op op, DType dtype) {
+  return with_type(dtype, [op]<class T>() -> TileLoop {
+    if constexpr (kind_of<T> != C) {
+      if (op == Op::minimum) return pairs_loop<op::minimum, T>;
+      if (op == Op::maximum) return pairs_loop<op::maximum, T>;
+    }
+    return op == Op::add ? pairs_loop<op::add, T> : pairs_loop<op::multiply, T>;
+  });
+}
+
+void stream(void* to, const void* from, Index bytes) {
+  auto* out = static_cast<char*>(to);
+  const auto* in = static_cast<const char*>(from);
+  Index done = 0;
+#ifdef __x86_64__
+  constexpr Index width = ABREAST_VECTOR_BYTES;
+  if (bytes >= width) {
+    done = static_cast<Index>(-reinterpret_cast<std::uintptr_t>(to) % width);
+    if (done > 0) std::memcpy(out, in, done);
+  }
+  for (; done + width <= bytes; done += width) {
+    Doubles lanes;
+    std::memcpy(&lanes, in + done, width);
+    auto* place = reinterpret_cast<double*>(out + done);
+#if defined(__AVX512F__)
+    _mm512_stream_pd(place, lanes);
+#elif defined(__AVX2__)
+    _mm256_stream_pd(place, lanes);
+#else
+    _mm_stream_pd(place, lanes);
+#endif
+  }
+#endif
+  if (done < bytes) std::memcpy(out + done, in + done, bytes - done);
+}
+
+void finish_streaming() {
+#ifdef __x86_64__
+  _mm_sfence();
+#endif
+}
+
+}  // namespace
+
+extern constinit const TileLoops ABREAST_LOOPS = {
+    ABREAST_LOOPS_NAME, ABREAST_VECTOR_BYTES, find_apply, find_convert, find_pairs, stream,
+    finish_streaming};
+
+}  // namespace abreast::detail

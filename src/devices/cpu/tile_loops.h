@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "abreast/detail/op.h"
+#include "abreast/dtype.h"
+#include "abreast/shape.h"
+
+namespace abreast::detail {
+
+/// Computes `count` consecutive elements. The output is one of the inputs, or overlaps none.
+using TileLoop = void (*)(void* output, const void* const* inputs, Index count);
+
+/// The precompiled loops for one instruction set.
+struct TileLoops {
+  const char* name;
+  int vector_bytes;
+
+  TileLoop (*apply)(Op op, DType computed);
+  TileLoop (*convert)(DType to, DType from);
+  /// Combines elements 2i and 2i + 1 into element i, for add, multiply, minimum and maximum.
+  /// The output may start where the input does.
+  TileLoop (*combine_pairs)(Op op, DType dtype);
+  /// Copies bytes without first reading the destination into the cache.
+  void (*stream)(void* to, const void* from, Index bytes);
+  /// Orders this thread's streamed bytes before its later writes.
+  void (*finish_streaming)();
+};
+
+/// The sets that this processor can run, the widest first.
+std::vector<const TileLoops*> supported_tile_loops();
+
+const TileLoops& tile_loops();
+
+}  // namespace abreast::detail

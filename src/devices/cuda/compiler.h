@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+// NVRTC behind the disk cache. It needs the toolkit, but no GPU or driver.
+namespace abreast::detail {
+
+/// The lowest compute capability that this NVRTC compiles for: 75 stands for 7.5.
+int oldest_architecture();
+
+/// Code that the driver can load. `source` may include the headers under kernels/. If it was in
+/// no cache, `compiles` is counted up.
+std::string compile_for_gpu(const std::string& source, int architecture, std::int64_t* compiles);
+
+}  // namespace abreast::detail

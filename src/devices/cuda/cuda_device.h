@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <typeindex>
+#include <unordered_map>
+
+#include "devices/cuda/driver.h"
+#include "devices/task.h"
+
+namespace abreast::detail {
+
+/// A GPU or a partition of one. All its work goes through one stream, so a freed block can be used
+/// again at once, and only copies between devices need events.
+class CudaDevice final : public Device, public Memory {
+ public:
+  struct Setup {
+    CUdevice card = 0;
+    CUcontext primary = nullptr;
+    Partition partition;  ///< the primary context again, for a whole card
+    int architecture = 0;
+    Index memory = 0;
+  };
+
+  /// Gives one thread the stream, and the libraries' handles that are tied to it.
+  class Turn {
+   public:
+    explicit Turn(CudaDevice& device);
+    explicit Turn(const Launch& launch) : Turn(static_cast<CudaDevice&>(launch.device)) {}
+
+    CUstream stream() const { return device_.stream_; }
+    /// The number of multiprocessors of a partition, or 0 for a whole card.
+    int partition_sms() const;
+
+    /// This device's one `State`, which is made from a turn at the first call.
+    template <class State>
+    State& state() const {
+      std::shared_ptr<void>& slot = device_.states_[typeid(State)];
+      if (!slot) slot = std::make_shared<State>(*this);
+      return *static_cast<State*>(slot.get());
+    }
+
+    /// The kernel `run` of a source text, which is asked for only if `key` is new.
+    CUfunction function(const std::string& key, FunctionRef<std::string()> source,
+                        std::int64_t* compiles) const;
+    /// For kernels with one parameter.
+    void launch(CUfunction function, Index blocks, int threads, const void* parameter) const;
+
+   private:
+    CudaDevice& device_;
+    CurrentContext primary_;  // first, to throw in a forked child before any lock is tried
+    std::scoped_lock<std::recursive_mutex> lock_;
+    CurrentContext own_;
+  };
+
+  CudaDevice(const std::string& name, const Speeds& speeds, const Setup& setup);
+
+  Memory& memory() override { return *this; }
+
+  void upload(Address to, const void* from, Index bytes) override;
+  void download(void* to, Address from, Index bytes) override;
+  bool copy_directly(Address to, Memory& source, Address from, Index bytes) override;
+  void poison(Address address, Index bytes) override;
+  void synchronize() override;
+
+ private:
+  Address acquire(Index bytes) override;
+  void release(Address address) noexcept override;
+
+  /// Makes this stream wait for what is in the other's now.
+  void follow(CudaDevice& other);
+  void copy_from_peer(Address to, CudaDevice& peer, Address from, Index bytes);
+  bool link_works(CudaDevice& peer);
+
+  const Setup setup_;
+  CUstream stream_ = nullptr;
+  CUevent event_ = nullptr;
+
+  // Guards the two maps, and the context: a green one may be current to one thread at a time.
+  // No thread holds those of two devices.
+  std::recursive_mutex mutex_;
+  std::unordered_map<std::string, CUfunction> functions_;
+  std::map<std::type_index, std::shared_ptr<void>> states_;
+
+  std::mutex links_mutex_;  // guards `links_`; taken before any `mutex_`
+  std::map<CudaDevice*, bool> links_;
+};
+
+}  // namespace abreast::detail

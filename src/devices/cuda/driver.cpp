@@ -1,0 +1,73 @@
+#include "devices/cuda/driver.h"
+
+#include <utility>
+#include <vector>
+
+#include "support/fail.h"
+
+namespace abreast::detail {
+
+void check(CUresult result, std::string_view doing) {
+  if (result == CUDA_SUCCESS) return;
+  const char* reason = "unknown error";
+  cuGetErrorString(result, &reason);
+  fail(result == CUDA_ERROR_OUT_OF_MEMORY ? Error::Kind::memory : Error::Kind::device,
+       "CUDA could not {}: {} (error {})", doing, reason != nullptr ? reason : "unknown error",
+       static_cast<int>(result));
+}
+
+int attribute(CUdevice card, CUdevice_attribute which) {
+  int value = 0;
+  check(cuDeviceGetAttribute(&value, which, card), "describe a GPU");
+  return value;
+}
+
+CurrentContext::CurrentContext(CUcontext context) {
+  if (gpus_lost_in_fork()) {
+    fail(Error::Kind::device, "the GPU and the arrays that only it holds are out of reach: {}",
+         lost_in_fork_reason);
+  }
+  check(cuCtxPushCurrent(context), "enter a context");
+}
+
+CurrentContext::~CurrentContext() { cuCtxPopCurrent(nullptr); }
+
+// The card is always split into its smallest equal groups, of which a partition takes a run. So
+// the partitions of one list never share a multiprocessor.
+Partition make_partition(CUdevice card, const GpuRequest& request) {
+  constexpr std::string_view doing = "partition the GPU";
+  CUdevResource whole = {};
+  check(cuDeviceGetDevResource(card, &whole, CU_DEV_RESOURCE_TYPE_SM), doing);
+  unsigned count = whole.sm.smCount;
+  std::vector<CUdevResource> groups(count);
+  CUdevResource remainder = {};
+  check(cuDevSmResourceSplitByCount(groups.data(), &count, &whole, &remainder, 0, 1), doing);
+  const auto group = static_cast<int>(groups[0].sm.smCount);
+
+  const bool rest = request.sms == GpuRequest::rest;
+  const int first = request.sms_before / group;
+  const int last = rest ? static_cast<int>(count) : first + request.sms / group;
+  if ((!rest && request.sms % group != 0) || request.sms_before % group != 0 || first > last ||
+      std::cmp_greater(last, count)) {
+    fail(Error::Kind::device,
+         "{} cannot be used: the sms of this card's partitions must be multiples of {} that add up "
+         "to at most {}, or 'rest'",
+         request.name, group, count * group);
+  }
+  std::vector<CUdevResource> own(groups.begin() + first, groups.begin() + last);
+  if (rest && remainder.sm.smCount > 0) own.push_back(remainder);
+  if (own.empty()) {
+    fail(Error::Kind::device, "{} cannot be used: no multiprocessors are left", request.name);
+  }
+
+  Partition partition;
+  for (const CUdevResource& resource : own) partition.sms += static_cast<int>(resource.sm.smCount);
+  CUdevResourceDesc description = nullptr;
+  CUgreenCtx green = nullptr;
+  check(cuDevResourceGenerateDesc(&description, own.data(), own.size()), doing);
+  check(cuGreenCtxCreate(&green, description, card, CU_GREEN_CTX_DEFAULT_STREAM), doing);
+  check(cuCtxFromGreenCtx(&partition.context, green), doing);
+  return partition;
+}
+
+}  // namespace abreast::detail

@@ -1,0 +1,170 @@
+#pragma once
+
+// How GPU threads walk a generated formula. Only NVRTC compiles this file. Every parameter is a
+// 64-bit word, which kernel_source.cpp packs in the order of these structs.
+
+#include "kernels/operations.h"
+
+namespace abreast::kernels {
+
+template <int Arguments, int Constants>
+struct Operands {
+  // Each array has one word to spare, since none may be empty.
+  int64 start[Arguments + 1];
+  uint64 constant_words[2 * Constants + 1];
+
+  template <class T>
+  T& element(int argument, int64 offset) const {
+    return reinterpret_cast<T*>(start[argument])[offset];
+  }
+  template <class T>
+  T constant(int slot) const {
+    T value;
+    memcpy(&value, &constant_words[2 * slot], sizeof(T));
+    return value;
+  }
+};
+
+template <int Rank, int Arguments>
+struct Space {
+  int64 extents[Rank];
+  int64 strides[Rank * Arguments + 1];
+
+  template <class Index>
+  void add_offsets(Index flat, int64* offsets) const {
+#pragma unroll
+    for (int axis = Rank - 1; axis >= 0; --axis) {
+      const Index at = axis == 0 ? flat : flat % Index(extents[axis]);
+      flat /= Index(extents[axis]);
+#pragma unroll
+      for (int i = 0; i < Arguments; ++i) offsets[i] += int64(at) * strides[axis * Arguments + i];
+    }
+  }
+};
+
+template <class Formula>
+struct Map {
+  typename Formula::Inputs operands;
+  Space<Formula::rank, Formula::arguments> space;
+  int64 begin;
+  int64 end;
+
+  /// All loads come before the first store, so that they are in flight together.
+  __forceinline__ void run() const {
+    using Index = typename Formula::Index;
+    constexpr int count = Formula::per_thread;
+    const Index first = Index(begin) + Index(blockIdx.x) * (Formula::threads * count) + threadIdx.x;
+    if (first >= Index(end)) return;
+    int64 offsets[count][Formula::arguments] = {};
+    typename Formula::Results results[count];
+#pragma unroll
+    for (int k = 0; k < count; ++k) {
+      const Index flat = first + k * Formula::threads;
+      space.add_offsets(flat < Index(end) ? flat : first, offsets[k]);
+      results[k] = Formula::evaluate(operands, offsets[k]);
+    }
+#pragma unroll
+    for (int k = 0; k < count; ++k) {
+      if (first + k * Formula::threads < Index(end)) {
+        Formula::store(operands, offsets[k], results[k]);
+      }
+    }
+  }
+};
+
+template <class T>
+T shuffle_down(T value, int distance) {
+  uint32 words[(sizeof(T) + 3) / 4] = {};
+  memcpy(words, &value, sizeof(T));
+  for (uint32& word : words) word = __shfl_down_sync(~0U, word, distance);
+  memcpy(&value, words, sizeof(T));
+  return value;
+}
+
+/// A group of `lanes` threads reduces one block, a chunk of `lanes * per_thread` elements at a
+/// time, in the order that `Reduction` lays down.
+template <class Formula, class Combine>
+struct Reduce {
+  using Index = typename Formula::Index;
+  using T = decltype(Formula::Results::r0);
+  static constexpr int per_thread = Formula::per_thread;
+  static constexpr int levels = 6;  // a block has at most 32 chunks
+
+  typename Formula::Inputs operands;
+  Space<Formula::rank, Formula::arguments> kept;
+  Space<Formula::reduced_rank, Formula::arguments> reduced;
+  int64 begin;
+  int64 end;
+  T* output;
+  int64 length;
+  int64 block;
+  int64 blocks;
+  int64 inner;
+  int64 lanes;
+
+  /// Of the `count` elements from `start`, this thread has those from `first`. Lane 0 gets the
+  /// result.
+  __forceinline__ T reduce_chunk(const int64* base, Index start, int first, int count) const {
+    T values[per_thread];
+#pragma unroll
+    for (int k = 0; k < per_thread; ++k) {
+      int64 offsets[Formula::arguments + 1];
+      memcpy(offsets, base, sizeof offsets);
+      reduced.add_offsets(start + Index(min(first + k, count - 1)), offsets);
+      values[k] = Formula::evaluate(operands, offsets).r0;
+    }
+#pragma unroll
+    for (int distance = 1; distance < per_thread; distance *= 2) {
+#pragma unroll
+      for (int k = 0; k < per_thread; k += 2 * distance) {
+        if (first + k + distance < count)
+          values[k] = Combine::apply(values[k], values[k + distance]);
+      }
+    }
+    for (int distance = 1; distance < int(lanes); distance *= 2) {
+      const T other = shuffle_down(values[0], distance);
+      if (first + distance * per_thread < count) values[0] = Combine::apply(values[0], other);
+    }
+    return values[0];
+  }
+
+  __forceinline__ void run() const {
+    const int lane = int(threadIdx.x) & int(lanes - 1);
+    const Index wanted = Index(
+        begin + ((int64(blockIdx.x) * Formula::threads + threadIdx.x) >> (__ffs(int(lanes)) - 1)));
+    // Threads past the end stay for the shuffles.
+    const Index at = wanted < Index(end) ? wanted : Index(end - 1);
+    const Index start = at / Index(inner) % Index(blocks) * Index(block);
+    const int count = int(min(block, length - int64(start)));
+    int64 base[Formula::arguments + 1] = {};
+    kept.add_offsets(at / Index(inner * blocks) * Index(inner) + at % Index(inner), base);
+
+    // `subtrees[k]` holds 2^k chunks whenever bit k of the number of chunks so far is set.
+    T subtrees[levels];
+    const int chunk = int(lanes) * per_thread;
+    for (int done = 0; done * chunk < int(min(block, length)); ++done) {
+      T value = reduce_chunk(base, start, done * chunk + lane * per_thread, count);
+      bool carrying = done * chunk < count;
+#pragma unroll
+      for (int k = 0; k < levels; ++k) {
+        if (carrying && (done >> k & 1) != 0) {
+          value = Combine::apply(subtrees[k], value);
+        } else if (carrying) {
+          subtrees[k] = value;
+          carrying = false;
+        }
+      }
+    }
+
+    const int chunks = (count + chunk - 1) / chunk;
+    T total = T(0);
+#pragma unroll
+    for (int k = 0; k < levels; ++k) {
+      if ((chunks >> k & 1) == 0) continue;
+      total = (chunks & ((1 << k) - 1)) == 0 ? subtrees[k] : Combine::apply(subtrees[k], total);
+    }
+    if (lane == 0 && wanted == at) output[at] = total;
+  }
+};
+
+}  // namespace abreast::kernels

@@ -1,0 +1,86 @@
+#include "devices/device_list.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "devices/cpu/cpu_device.h"
+#include "devices/cpu/limits.h"
+#include "devices/cuda/plugin.h"
+#include "devices/device_spec.h"
+#include "devices/emu/emu_device.h"
+#include "support/fail.h"
+#include "support/fork.h"
+
+namespace abreast::detail {
+namespace {
+
+using Family = DeviceSpec::Family;
+
+Device& find_or_open(const std::string& identity, FunctionRef<Device*()> open) {
+  static auto* const mutex = new std::mutex;
+  static auto* const opened = new std::map<std::string, Device*>;
+  const auto no_fork = postpone_fork();
+  const std::scoped_lock lock(*mutex);
+  Device*& device = (*opened)[identity];
+  if (device == nullptr) device = open();
+  return *device;
+}
+
+Device& open_cpu(int threads) {
+  if (threads == 0) threads = host_limits().threads;
+  return find_or_open(fmt::format("cpu {}", threads),
+                      [&] { return new CpuDevice("cpu", threads); });
+}
+
+Device& open_emu(const std::vector<DeviceSpec>& specs, const DeviceSpec& spec) {
+  const auto number = std::ranges::count(specs.data(), &spec, Family::emu, &DeviceSpec::family);
+  const std::string name = fmt::format("emu{}", number);
+  return find_or_open(name + spec.text, [&] {
+    return new EmuDevice(name, {.threads = std::max(spec.threads, 1),
+                                .memory = spec.memory > 0 ? spec.memory : host_limits().memory,
+                                .slowdown = std::max(spec.slowdown, 1.0),
+                                .failing_launch = spec.fail});
+  });
+}
+
+Device& open_cuda(const std::vector<DeviceSpec>& specs, const DeviceSpec& spec) {
+  static_assert(DeviceSpec::rest == GpuRequest::rest);
+  GpuRequest request = {
+      .name = spec.text, .ordinal = spec.ordinal, .sms = spec.sms, .memory = spec.memory};
+  int namesakes = 0;
+  for (const DeviceSpec& other : specs) {
+    if (other.family != Family::cuda || other.ordinal != spec.ordinal || other.sms <= 0) continue;
+    if (&other < &spec || spec.sms == DeviceSpec::rest) request.sms_before += other.sms;
+    if (&other < &spec && other.text == spec.text) ++namesakes;
+  }
+  if (namesakes > 0) request.name += fmt::format("#{}", namesakes + 1);
+  if (gpus_lost_in_fork()) {
+    fail(Error::Kind::device, "{} cannot be used: {}", request.name, lost_in_fork_reason);
+  }
+  return find_or_open(fmt::format("{} {}", request.name, request.sms_before),
+                      [&] { return &open_gpu(request); });
+}
+
+}  // namespace
+
+std::vector<ListedDevice> open_devices(std::string_view list) {
+  const std::vector<DeviceSpec> specs = parse_device_list(list);
+  std::vector<ListedDevice> devices;
+  for (const DeviceSpec& spec : specs) {
+    Device& device = spec.family == Family::cpu   ? open_cpu(spec.threads)
+                     : spec.family == Family::emu ? open_emu(specs, spec)
+                                                  : open_cuda(specs, spec);
+    devices.push_back({&device, spec.share});
+  }
+  return devices;
+}
+
+Device& default_cpu() {
+  static Device& device = open_cpu(0);
+  return device;
+}
+
+}  // namespace abreast::detail

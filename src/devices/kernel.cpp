@@ -1,0 +1,78 @@
+#include "devices/kernel.h"
+
+#include <algorithm>
+#include <vector>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "devices/cpu/run_kernel.h"
+#include "devices/cuda/kernel_source.h"
+#include "devices/op_table.h"
+#include "support/layout.h"
+#include "support/settings.h"
+
+namespace abreast::detail {
+namespace {
+
+std::string_view reduction_name(Op op) {
+  if (op == Op::add) return "sum";
+  if (op == Op::multiply) return "prod";
+  return op == Op::maximum ? "max" : "min";
+}
+
+}  // namespace
+
+constinit Runners<Kernel> kernel_runners(run_kernel_on_cpu);
+
+std::string Kernel::name() const {
+  constexpr std::size_t most_named = 4;
+  std::vector<std::string_view> names;
+  for (const Instruction& instruction : code) {
+    std::string_view name;
+    if (instruction.code == Instruction::Code::gather) name = "take";
+    if (instruction.code == Instruction::Code::apply) name = info(instruction.op).name;
+    if (!name.empty() && std::ranges::find(names, name) == names.end()) names.push_back(name);
+  }
+  if (names.size() > most_named) {
+    names.resize(most_named - 1);
+    names.emplace_back("...");
+  }
+  if (reduction) names.push_back(reduction_name(reduction->op));
+  if (names.empty()) return code[0].code == Instruction::Code::load ? "copy" : "fill";
+  return fmt::to_string(fmt::join(names, "+"));
+}
+
+void Kernel::run(const Launch& launch) const {
+  if (!settings().dump_kernels.empty()) dump_source(*this, launch, settings().dump_kernels);
+  kernel_runners(*this, launch);
+}
+
+bool Kernel::batches_with(const Task& other) const {
+  const auto* kernel = dynamic_cast<const Kernel*>(&other);
+  return kernel != nullptr && code == kernel->code && constants == kernel->constants &&
+         results == kernel->results && reduction == kernel->reduction;
+}
+
+ReductionGeometry::ReductionGeometry(const Reduction& reduction, const Launch& launch)
+    : inputs(launch.arguments.first(launch.arguments.size() - 1)),
+      length(product(reduction.extents)) {
+  const Layout& output = *launch.arguments.back().layout;
+  const std::size_t block_axis = output.rank() - 1 - reduction.inner_rank;
+  const auto add_axis = [&](Shape& axes, Index extent) {
+    axes.push_back(static_cast<Index>(shape.size()));
+    shape.push_back(extent);
+  };
+  for (std::size_t axis = 0; axis < output.rank(); ++axis) {
+    if (axis == block_axis) {
+      for (const Index extent : reduction.extents) add_axis(reduced_axes, extent);
+    } else {
+      add_axis(kept_axes, output.shape[axis]);
+    }
+    if (axis > block_axis) inner *= output.shape[axis];
+  }
+  blocks = output.shape[block_axis];
+  outputs = launch.rows.scaled(output.size() / output.shape[0]);
+}
+
+}  // namespace abreast::detail

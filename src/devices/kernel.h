@@ -1,0 +1,93 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "abreast/detail/op.h"
+#include "devices/index_space.h"
+#include "devices/task.h"
+
+namespace abreast::detail {
+
+/// The bytes of one element of any dtype.
+using Constant = std::array<std::uint64_t, 2>;
+
+/// Makes one value for each index of a kernel. A value is named by its instruction's position.
+struct Instruction {
+  enum class Code : std::uint8_t {
+    constant,  ///< `constants[slot]`
+    load,      ///< the element of argument `slot`
+    position,  ///< the offset of that element, for a layout that has no storage
+    gather,    ///< the element that lies `inputs[0]` elements after it
+    convert,   ///< `inputs[0]` as a `dtype`
+    apply,     ///< `op` of the inputs
+  };
+
+  Code code = Code::constant;
+  DType dtype = DType::boolean;
+  Op op = {};
+  std::uint8_t input_count = 0;
+  std::uint16_t slot = 0;
+  std::array<std::uint16_t, 3> inputs = {};
+
+  bool operator==(const Instruction&) const = default;
+};
+
+/// Reduces the kernel's one result over some axes, in blocks of consecutive indices.
+///
+/// The inputs have the axes `outer..., extents..., inner...`, and the output, which is row-major,
+/// has `outer..., blocks, inner...`. A block is combined as a binary tree: neighbours first, then
+/// neighbouring pairs, and so on. Blocks are a power of two long, so reducing the blocks' results
+/// again continues the same tree, and neither their length nor the device shows in the result.
+struct Reduction {
+  static constexpr Index longest_block_along = 4096;
+  static constexpr Index longest_block_across = 128;
+
+  Op op = Op::add;
+  Shape extents;
+  std::size_t inner_rank = 0;
+  Index block = 1;
+  /// Whether neighbouring lanes work on one block, rather than on neighbouring outputs.
+  bool along = false;
+
+  bool operator==(const Reduction&) const = default;
+};
+
+/// A fused formula. Its last arguments are outputs, one for each entry of `results`. An output may
+/// be the same elements as an input, but overlaps it in no other way.
+class Kernel final : public Task {
+ public:
+  SmallVector<Instruction, 12> code;
+  SmallVector<Constant, 2> constants;
+  SmallVector<std::uint16_t, 2> results;
+  std::optional<Reduction> reduction;
+
+  /// The type that an `apply` or `convert` instruction computes in, or converts from.
+  DType source_type(const Instruction& instruction) const {
+    return code[instruction.inputs[instruction.input_count - 1]].dtype;
+  }
+
+  std::string name() const override;
+  void run(const Launch& launch) const override;
+  bool batches_with(const Task& other) const override;
+  bool runs_well_in_chunks() const override { return true; }
+};
+
+extern Runners<Kernel> kernel_runners;
+
+/// How a launch of a reduction walks its inputs.
+struct ReductionGeometry {
+  ReductionGeometry(const Reduction& reduction, const Launch& launch);
+
+  std::span<const Argument> inputs;
+  Shape shape;  ///< of the inputs
+  Shape kept_axes;
+  Shape reduced_axes;
+  Index length = 0;  ///< of the reduced axes together
+  Index blocks = 0;
+  Index inner = 1;  ///< the size of the inner axes
+  Range outputs;    ///< the launch's share, as flat indices of the output
+};
+
+}  // namespace abreast::detail

@@ -1,0 +1,77 @@
+#include "devices/memory.h"
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "devices/cpu/limits.h"
+#include "support/settings.h"
+#include "support/units.h"
+
+namespace abreast::detail {
+
+Buffer Memory::allocate(Index bytes) {
+  Buffer buffer(*this, bytes);
+  if (settings().poison) poison(buffer.address(), bytes);
+  return buffer;
+}
+
+void HeapMemory::upload(Address to, const void* from, Index bytes) {
+  std::memcpy(pointer_to(to), from, bytes);
+}
+
+void HeapMemory::download(void* to, Address from, Index bytes) {
+  std::memcpy(to, pointer_to(from), bytes);
+}
+
+bool HeapMemory::copy_directly(Address to, Memory& source, Address from, Index bytes) {
+  if (dynamic_cast<HeapMemory*>(&source) == nullptr) return false;
+  upload(to, pointer_to(from), bytes);
+  return true;
+}
+
+void HeapMemory::poison(Address address, Index bytes) {
+  std::memset(pointer_to(address), 0xff, bytes);
+}
+
+Address HeapMemory::acquire(Index bytes) {
+  // Huge pages make the first touch of a large array several times cheaper.
+  constexpr Index huge_page = 2 * MiB;
+  const bool large = bytes >= 2 * huge_page;
+  void* block = nullptr;
+  if (posix_memalign(&block, large ? huge_page : 64, bytes) != 0) return 0;
+  if (large) madvise(block, bytes, MADV_HUGEPAGE);
+  return reinterpret_cast<Address>(block);
+}
+
+void HeapMemory::release(Address address) noexcept { std::free(pointer_to(address)); }
+
+Memory& host_memory() {
+  static auto* const instance = new HeapMemory("cpu", host_limits().memory);
+  return *instance;
+}
+
+void copy_bytes(Location to, Location from, Index bytes) {
+  if (bytes == 0) return;
+  if (from.memory == &host_memory()) {
+    to.memory->upload(to.address, pointer_to(from.address), bytes);
+    return;
+  }
+  if (to.memory == &host_memory()) {
+    from.memory->download(pointer_to(to.address), from.address, bytes);
+    return;
+  }
+  const bool may_go_directly = to.memory == from.memory || settings().peer_copies;
+  if (may_go_directly && to.memory->copy_directly(to.address, *from.memory, from.address, bytes)) {
+    return;
+  }
+  const Buffer stage = host_memory().allocate(std::min(bytes, 8 * MiB));
+  for (Index done = 0; done < bytes; done += stage.bytes()) {
+    const Index count = std::min(stage.bytes(), bytes - done);
+    copy_bytes(stage.start(), from + done, count);
+    copy_bytes(to + done, stage.start(), count);
+  }
+}
+
+}  // namespace abreast::detail

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "abreast/detail/view.h"
+#include "devices/device.h"
+
+namespace abreast::detail {
+
+class Team;
+
+/// An array as a task sees it. The layout is that of all rows, of which the device has its share.
+struct Argument {
+  const Layout* layout = nullptr;
+  /// Where the storage's first byte would lie. Nowhere for a layout that only counts positions.
+  Location origin;
+
+  /// Of the element that lies `offset` elements after the layout's first.
+  Address address(Index offset = 0) const {
+    return origin.address + (layout->offset + offset) * itemsize(layout->dtype);
+  }
+};
+
+/// One device's share of a step.
+struct Launch {
+  Device& device;
+  std::span<const Argument> arguments;
+  Range rows;                        ///< of axis 0
+  Team* team = nullptr;              ///< for cooperative tasks
+  std::int64_t* compiles = nullptr;  ///< counts kernels that had to be compiled
+};
+
+/// The work of one row, or of a whole step.
+struct Cost {
+  double bytes = 0;
+  /// Counted so that a device's peak rate gives the time: inefficient code claims more.
+  double float32_operations = 0;
+  double float64_operations = 0;
+
+  void add_operations(DType dtype, double count) {
+    (itemsize(real_type(dtype)) == 8 ? float64_operations : float32_operations) += count;
+  }
+  Cost& operator+=(const Cost& other) {
+    bytes += other.bytes;
+    float32_operations += other.float32_operations;
+    float64_operations += other.float64_operations;
+    return *this;
+  }
+};
+
+/// What a step computes. Axis 0 of each argument runs over the step's rows, and a task computes
+/// any range of rows on its own. An array that all rows need has stride 0 there.
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  virtual std::string name() const = 0;
+  virtual void run(const Launch& launch) const = 0;
+
+  /// A cooperative task runs on all devices of the list at once, and gets a `Team`.
+  virtual bool cooperative() const { return false; }
+  /// Whether this task, given arguments with one more leading axis, does the work of `other` too.
+  virtual bool batches_with(const Task& /*other*/) const { return false; }
+  /// Whether a few rows at a time run as efficiently as all rows at once.
+  virtual bool runs_well_in_chunks() const { return false; }
+};
+
+/// The code that runs tasks of type `T` on each kind of device. A plug-in adds its own as it loads.
+template <class T>
+class Runners {
+ public:
+  using Runner = void (*)(const T&, const Launch&);
+
+  constexpr explicit Runners(Runner on_cpu) : by_kind_{on_cpu} {}
+
+  bool add(DeviceKind kind, Runner runner) noexcept {
+    by_kind_[static_cast<std::size_t>(kind)] = runner;
+    return true;
+  }
+  void operator()(const T& task, const Launch& launch) const {
+    by_kind_[static_cast<std::size_t>(launch.device.kind())](task, launch);
+  }
+
+ private:
+  std::array<Runner, 2> by_kind_;
+};
+
+}  // namespace abreast::detail

@@ -1,0 +1,83 @@
+#include "devices/team.h"
+
+#include <array>
+#include <stdexcept>
+
+#include "devices/kernel.h"
+#include "support/fail.h"
+
+namespace abreast::detail {
+
+void Team::Meeting::abandon() {
+  const std::scoped_lock lock(mutex_);
+  abandoned_ = true;
+  changed_.notify_all();
+}
+
+void Team::Meeting::wait_for_all() {
+  std::unique_lock lock(mutex_);
+  const std::size_t round = round_;
+  if (++arrived_ == offers_.size()) {
+    arrived_ = 0;
+    ++round_;
+    changed_.notify_all();
+  }
+  changed_.wait(lock, [&] { return round_ != round || abandoned_; });
+  if (round_ == round) {
+    --arrived_;
+    fail(Error::Kind::device, "another device has left the step");
+  }
+}
+
+Team::Received Team::exchange(Location data, std::span<const Range> parts) {
+  meeting_.offers_[rank_] = {data, parts};
+  meeting_.wait_for_all();
+  Received received;
+  std::exception_ptr error;
+  try {
+    Index total = 0;
+    for (const Meeting::Offer& offer : meeting_.offers_) total += offer.parts[rank_].size();
+    received.buffer = device_.memory().allocate(total);
+    Location next = received.buffer.start();
+    for (const Meeting::Offer& offer : meeting_.offers_) {
+      const Range part = offer.parts[rank_];
+      copy_bytes(next, offer.start + part.begin, part.size());
+      next = next + part.size();
+      received.bytes_from.push_back(part.size());
+    }
+    bytes_received_ += total - parts[rank_].size();
+  } catch (...) {
+    error = std::current_exception();
+  }
+  // Even a member that failed must keep its offer alive while the others read it.
+  meeting_.wait_for_all();
+  if (error) std::rethrow_exception(error);
+  return received;
+}
+
+Team::Received Team::all_to_all(Location data, std::span<const Index> bytes_to) {
+  if (bytes_to.size() != size()) throw std::logic_error("all_to_all needs a size for each member");
+  std::vector<Range> parts;
+  Index start = 0;
+  for (const Index bytes : bytes_to) {
+    parts.push_back({start, start + bytes});
+    start += bytes;
+  }
+  return exchange(data, parts);
+}
+
+void Team::all_reduce(Location data, Index count, DType dtype, Op op) {
+  const Received all = exchange(data, std::vector<Range>(size(), {0, count * itemsize(dtype)}));
+  const auto members = static_cast<Index>(size());
+  Kernel kernel;
+  kernel.code.push_back({.code = Instruction::Code::load, .dtype = dtype});
+  kernel.results = {0};
+  kernel.reduction = {
+      .op = op, .extents = {members}, .inner_rank = 1, .block = Reduction::longest_block_across};
+  const Layout input = {dtype, 0, {members, count}, {count, 1}};
+  const Layout output = {dtype, 0, {1, count}, {count, 1}};
+  const std::array arguments = {Argument{&input, all.buffer.start()}, Argument{&output, data}};
+  if (count > 0) device_.run(kernel, {.device = device_, .arguments = arguments, .rows = {0, 1}});
+}
+
+}  // namespace abreast::detail

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "abreast/detail/op.h"
+#include "devices/task.h"
+
+namespace abreast::detail {
+
+/// One device's handle on the devices that run a cooperative step with it.
+///
+/// Every member makes the same calls in the same order. A call waits until the other members'
+/// threads have made it too, but not for their devices: the copies go into the devices' queues.
+class Team {
+ public:
+  /// What the members of one step share.
+  class Meeting {
+   public:
+    explicit Meeting(std::size_t members) : offers_(members) {}
+
+    /// Makes all calls throw, so that no member waits for one that has failed.
+    void abandon();
+
+   private:
+    friend class Team;
+    struct Offer {
+      Location start;
+      std::span<const Range> parts;  ///< the bytes meant for each member
+    };
+
+    void wait_for_all();
+
+    std::vector<Offer> offers_;  // each is written by its member, between two meetings of all
+    std::mutex mutex_;           // guards all below
+    std::condition_variable changed_;
+    std::size_t arrived_ = 0;
+    std::size_t round_ = 0;
+    bool abandoned_ = false;
+  };
+
+  struct Received {
+    Buffer buffer;                  ///< the parts one after another, in the order of the members
+    std::vector<Index> bytes_from;  ///< the size of each
+  };
+
+  Team(Meeting& meeting, std::size_t rank, Device& device)
+      : meeting_(meeting), rank_(rank), device_(device) {}
+
+  std::size_t rank() const { return rank_; }
+  std::size_t size() const { return meeting_.offers_.size(); }
+  /// From other members, so far.
+  Index bytes_received() const { return bytes_received_; }
+
+  /// Sends the first `bytes_to[0]` bytes at `data` to member 0, the next to member 1, and so on.
+  Received all_to_all(Location data, std::span<const Index> bytes_to);
+
+  /// Replaces `count` elements by their combination over the members, the same bits for each.
+  void all_reduce(Location data, Index count, DType dtype, Op op);
+
+ private:
+  Received exchange(Location data, std::span<const Range> parts);
+
+  Meeting& meeting_;
+  std::size_t rank_;
+  Device& device_;
+  Index bytes_received_ = 0;
+};
+
+}  // namespace abreast::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "kernels/arithmetic.h"
+#include "kernels/complex_math.h"
+
+namespace abreast::kernels {
+
+/// How an operation finds the type T in which it computes, and its result's type. Unless said
+/// otherwise, T is the common type of the inputs and the result is a T.
+enum class Rule : uint8 {
+  same,
+  floating,   ///< integers become the smallest float that NumPy deems safe
+  quotient,   ///< integers become float64
+  real,       ///< a complex T gives a real result
+  phase,      ///< as `floating`, with a real result
+  predicate,  ///< the result is bool
+  logical,    ///< T is bool
+  select,     ///< the first input is converted to bool, and has no say in T
+};
+
+template <Rule rule, class T>
+using Result = Choose<rule == Rule::predicate, bool,
+                      Choose<rule == Rule::real || rule == Rule::phase, Real<T>, T>>;
+
+/// A struct for each row of the table, whose `apply` computes one element.
+namespace op {
+
+#define ABREAST_INPUTS_1 T a
+#define ABREAST_INPUTS_2 T a, T b
+#define ABREAST_INPUTS_3 Choose<rule == Rule::select, bool, T> a, T b, T c
+#define ABREAST_OP(name, input_count, type_rule, kinds, cost, ...) \
+  struct name {                                                    \
+    static constexpr int inputs = input_count;                     \
+    static constexpr Rule rule = Rule::type_rule;                  \
+    static constexpr int takes_kinds = kinds;                      \
+    template <class T>                                             \
+    static Result<rule, T> apply(ABREAST_INPUTS_##input_count) {   \
+      return Result<rule, T>(__VA_ARGS__);                         \
+    }                                                              \
+  };
+#include "abreast/elementwise.def"
+#undef ABREAST_OP
+
+}  // namespace op
+}  // namespace abreast::kernels

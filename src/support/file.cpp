@@ -1,0 +1,88 @@
+#include "support/file.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <random>
+#include <system_error>
+#include <utility>
+
+#include "support/fail.h"
+
+namespace abreast::detail {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+}  // namespace
+
+InputFile::InputFile(fs::path path) : path_(std::move(path)) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path_, error);
+  if (fs::is_other(status)) {
+    fail(Error::Kind::file, "cannot read {}: it is not a regular file", path_.string());
+  }
+  bytes_left_ = static_cast<Index>(fs::file_size(path_, error));
+  if (error) fail(Error::Kind::file, "cannot read {}: {}", path_.string(), error.message());
+  file_.reset(std::fopen(path_.c_str(), "rbe"));
+  if (!file_) fail(Error::Kind::file, "cannot read {}: {}", path_.string(), last_error());
+}
+
+void InputFile::read(void* destination, Index bytes) {
+  if (std::cmp_not_equal(std::fread(destination, 1, bytes, file_.get()), bytes)) {
+    fail(Error::Kind::file, "cannot read {}: {}", path_.string(),
+         std::feof(file_.get()) != 0 ? "the file is cut off" : last_error());
+  }
+  bytes_left_ -= bytes;
+}
+
+std::string InputFile::read(Index bytes) {
+  std::string text(bytes, '\0');
+  read(text.data(), bytes);
+  return text;
+}
+
+OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
+  std::error_code error;
+  // Through a symbolic link, the file that it names is replaced, not the link.
+  target_ = fs::weakly_canonical(path_, error);
+  if (error) fail(Error::Kind::file, "cannot write {}: {}", path_.string(), error.message());
+  const fs::file_status old = fs::status(target_, error);
+  if (fs::exists(old)) {
+    if (!fs::is_regular_file(old)) {
+      fail(Error::Kind::file, "cannot write {}: it is not a regular file", path_.string());
+    }
+    check(access(target_.c_str(), W_OK) == 0);
+  }
+  temporary_ = target_.parent_path() /
+               fmt::format(".abreast-{}-{:08x}.part", getpid(), std::random_device()());
+  file_.reset(std::fopen(temporary_.c_str(), "wbxe"));
+  check(file_ != nullptr);
+  if (fs::exists(old)) fs::permissions(temporary_, old.permissions(), error);
+}
+
+OutputFile::~OutputFile() {
+  std::error_code ignored;
+  if (!temporary_.empty()) fs::remove(temporary_, ignored);
+}
+
+void OutputFile::check(bool succeeded) const {
+  if (!succeeded) fail(Error::Kind::file, "cannot write {}: {}", path_.string(), last_error());
+}
+
+void OutputFile::write(std::string_view bytes) {
+  check(std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
+}
+
+void OutputFile::commit(bool durable) {
+  check(std::fflush(file_.get()) == 0);
+  if (durable) check(fsync(fileno(file_.get())) == 0);
+  check(std::fclose(file_.release()) == 0);
+  check(std::rename(temporary_.c_str(), target_.c_str()) == 0);
+  temporary_.clear();
+}
+
+}  // namespace abreast::detail

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <mutex>
+#include <shared_mutex>
+
+// A forked child has one thread. It must find no lock held, and no worker that it counts on.
+namespace abreast::detail {
+
+/// How many forks lie between the first process and this one.
+int fork_generation();
+
+/// Keeps `fork` waiting, so that a child never inherits a step that is half done.
+std::shared_lock<std::shared_mutex> postpone_fork();
+
+/// Has `fork` take this mutex first. It must live for ever, and be held around no other lock.
+void hold_across_fork(std::mutex& mutex);
+
+}  // namespace abreast::detail

@@ -1,0 +1,156 @@
+#include "support/layout.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace abreast {
+
+std::string to_string(const Shape& shape) {
+  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+}
+
+namespace detail {
+namespace {
+
+/// The offsets that a layout reaches by the axes whose strides `counts` accepts.
+template <class Filter>
+Range reach(const Layout& layout, Index start, std::size_t first_axis, Filter counts) {
+  Range offsets = {start, start + 1};
+  for (std::size_t axis = first_axis; axis < layout.rank(); ++axis) {
+    if (layout.shape[axis] == 0) return {};
+    if (!counts(layout.strides[axis])) continue;
+    const Index span = (layout.shape[axis] - 1) * layout.strides[axis];
+    (span < 0 ? offsets.begin : offsets.end) += span;
+  }
+  return offsets;
+}
+
+constexpr auto any_stride = [](Index) { return true; };
+
+/// Whether, modulo `period`, the offsets of `a` and `b` lie in windows that are apart. That is so
+/// for two columns of a matrix, and for patches side by side.
+bool apart_modulo(const Layout& a, const Layout& b, Index period) {
+  const auto shifts_phase = [&](Index stride) { return stride % period != 0; };
+  const Range first = reach(a, a.offset, 0, shifts_phase);
+  const Range second = reach(b, b.offset, 0, shifts_phase);
+  const Index gap = ((second.begin - first.begin) % period + period) % period;
+  return gap >= first.size() && gap + second.size() <= period;
+}
+
+}  // namespace
+
+Index product(const Shape& extents) {
+  Index result = 1;
+  for (const Index extent : extents) result *= extent;
+  return result;
+}
+
+Shape axis_order(std::size_t rank, Order order) {
+  Shape axes;
+  for (std::size_t i = 0; i < rank; ++i) {
+    axes.push_back(static_cast<Index>(order == Order::row_major ? i : rank - 1 - i));
+  }
+  return axes;
+}
+
+Shape memory_order(const Layout& layout) {
+  Shape order = axis_order(layout.rank());
+  const auto step = [&](std::size_t at) {
+    return layout.shape[order[at]] > 1 ? std::abs(layout.strides[order[at]]) : 0;
+  };
+  for (std::size_t outer = 0; outer < order.size(); ++outer) {
+    for (std::size_t inner = outer + 1; inner < order.size() && step(outer) != 0; ++inner) {
+      if (step(inner) > step(outer)) std::swap(order[outer], order[inner]);
+    }
+  }
+  return order;
+}
+
+Shape dense_strides(const Shape& shape, const Shape& order) {
+  Shape strides = shape;
+  Index stride = 1;
+  for (std::size_t i = order.size(); i-- > 0;) {
+    strides[order[i]] = stride;
+    stride *= std::max<Index>(shape[order[i]], 1);
+  }
+  return strides;
+}
+
+Layout select_axes(const Layout& layout, const Shape& axes) {
+  Layout result;
+  result.dtype = layout.dtype;
+  result.offset = layout.offset;
+  for (const Index axis : axes) {
+    result.shape.push_back(layout.shape[axis]);
+    result.strides.push_back(layout.strides[axis]);
+  }
+  return result;
+}
+
+void prepend_axis(Layout& layout, Index extent, Index stride) {
+  layout.shape.insert(0, extent);
+  layout.strides.insert(0, stride);
+}
+
+Range byte_range(const Layout& layout) {
+  return reach(layout, layout.offset, 0, any_stride).scaled(itemsize(layout.dtype));
+}
+
+Range byte_range(const Layout& layout, Range rows) {
+  if (rows.empty()) return {};
+  const Index stride = layout.strides[0];
+  Range offsets = reach(layout, layout.offset + rows.begin * stride, 1, any_stride);
+  if (offsets.empty()) return {};
+  (stride < 0 ? offsets.begin : offsets.end) += (rows.size() - 1) * stride;
+  return offsets.scaled(itemsize(layout.dtype));
+}
+
+bool is_dense(const Layout& layout) {
+  // Only broadcasting makes two indices name one element, so counting is enough.
+  for (std::size_t axis = 0; axis < layout.rank(); ++axis) {
+    if (layout.shape[axis] > 1 && layout.strides[axis] == 0) return false;
+  }
+  return byte_range(layout).size() == layout.size() * itemsize(layout.dtype);
+}
+
+bool is_dense_in(const Layout& layout, const Shape& order) {
+  Index expected = 1;
+  for (std::size_t i = order.size(); i-- > 0;) {
+    const Index extent = layout.shape[order[i]];
+    if (extent != 1 && layout.strides[order[i]] != expected) return layout.size() == 0;
+    expected *= extent;
+  }
+  return true;
+}
+
+bool have_separate_rows(const Layout& a, const Layout& b) {
+  if (!byte_range(a).overlaps(byte_range(b))) return true;
+  const Range row = byte_range(a, {0, 1}).hull(byte_range(b, {0, 1}));
+  return a.strides[0] == b.strides[0] && row.size() <= std::abs(a.strides[0]) * itemsize(a.dtype);
+}
+
+bool may_overlap(const Layout& a, const Layout& b) {
+  if (!byte_range(a).overlaps(byte_range(b))) return false;
+  return std::none_of(a.strides.begin(), a.strides.end(), [&](Index stride) {
+    return std::abs(stride) > 1 && apart_modulo(a, b, std::abs(stride));
+  });
+}
+
+bool same_elements(const Layout& a, const Layout& b) {
+  if (a.offset != b.offset || a.shape != b.shape) return false;
+  for (std::size_t axis = 0; axis < a.rank(); ++axis) {
+    if (a.shape[axis] > 1 && a.strides[axis] != b.strides[axis]) return false;
+  }
+  return true;
+}
+
+bool covers(const Layout& outer, const Layout& inner) {
+  return same_elements(outer, inner) ||
+         (byte_range(outer).contains(byte_range(inner)) && is_dense(outer));
+}
+
+}  // namespace detail
+}  // namespace abreast

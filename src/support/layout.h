@@ -1,0 +1,49 @@
+#pragma once
+
+#include "abreast/detail/view.h"
+#include "support/range.h"
+
+// The geometry of strided views.
+namespace abreast::detail {
+
+Index product(const Shape& extents);
+
+/// 0, 1, ... in row-major order, and the reverse in column-major order.
+Shape axis_order(std::size_t rank, Order order = Order::row_major);
+
+/// The axes from the outermost in memory to the innermost. Broadcast and unit axes keep their
+/// place.
+Shape memory_order(const Layout& layout);
+
+/// The strides of an array without gaps whose axes lie in memory in `order`.
+Shape dense_strides(const Shape& shape, const Shape& order);
+
+/// Only the listed axes, in that order.
+Layout select_axes(const Layout& layout, const Shape& axes);
+
+void prepend_axis(Layout& layout, Index extent, Index stride);
+
+/// From the first to the last byte of the elements, or of those in some rows of axis 0.
+Range byte_range(const Layout& layout);
+Range byte_range(const Layout& layout, Range rows);
+
+/// Whether the elements fill their byte range, in any order.
+bool is_dense(const Layout& layout);
+
+/// Whether the axes in `order` run through memory with no gaps, the last one fastest.
+bool is_dense_in(const Layout& layout, const Shape& order);
+
+/// Whether the byte range of a row of axis 0, in either view of one storage, stays clear of all
+/// other rows in both.
+bool have_separate_rows(const Layout& a, const Layout& b);
+
+/// False only if two views of one storage are sure to have no element in common.
+bool may_overlap(const Layout& a, const Layout& b);
+
+/// Whether each index means the same element in both.
+bool same_elements(const Layout& a, const Layout& b);
+
+/// True only if `outer` has all elements of `inner`.
+bool covers(const Layout& outer, const Layout& inner);
+
+}  // namespace abreast::detail

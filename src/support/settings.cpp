@@ -1,0 +1,48 @@
+#include "support/settings.h"
+
+#include <cstdlib>
+
+#include "support/fail.h"
+
+namespace abreast::detail {
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+  return value != nullptr ? value : "";
+}
+
+bool flag(const char* name, bool otherwise) {
+  const std::string value = variable(name);
+  if (value.empty()) return otherwise;
+  if (value != "0" && value != "1") {
+    fail(Error::Kind::value, "{} must be 0 or 1, not '{}'", name, value);
+  }
+  return value == "1";
+}
+
+std::filesystem::path cache_folder() {
+  using Path = std::filesystem::path;
+  if (Path own = variable("ABREAST_CACHE"); !own.empty()) return own;
+  if (const Path xdg = variable("XDG_CACHE_HOME"); !xdg.empty()) return xdg / "abreast";
+  if (const Path home = variable("HOME"); !home.empty()) return home / ".cache" / "abreast";
+  return {};
+}
+
+}  // namespace
+
+const Settings& settings() {
+  // Like all process-wide state, it is never destroyed: arrays may outlive any destructor.
+  static const auto* const instance = new Settings{
+      .devices = variable("ABREAST_DEVICES"),
+      .explain = flag("ABREAST_EXPLAIN", false),
+      .repeatable = flag("ABREAST_REPEATABLE", false),
+      .poison = flag("ABREAST_POISON", false),
+      .peer_copies = flag("ABREAST_PEER_COPIES", true),
+      .cache = cache_folder(),
+      .dump_kernels = variable("ABREAST_DUMP_KERNELS"),
+  };
+  return *instance;
+}
+
+}  // namespace abreast::detail

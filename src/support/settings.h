@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace abreast::detail {
+
+/// The ABREAST_ environment variables, read once. docs/devices.md describes them.
+struct Settings {
+  std::string devices;
+  bool explain = false;
+  bool repeatable = false;
+  bool poison = false;
+  bool peer_copies = true;
+  std::filesystem::path cache;         ///< empty if the user has no home
+  std::filesystem::path dump_kernels;  ///< empty unless asked for
+};
+
+const Settings& settings();
+
+}  // namespace abreast::detail
