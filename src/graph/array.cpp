@@ -1,0 +1,164 @@
+#include "abreast/array.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "abreast/creation.h"
+#include "graph/build.h"
+#include "schedule/execute.h"
+#include "support/fork.h"
+
+namespace abreast {
+
+using namespace detail;  // NOLINT(google-build-using-namespace)
+using Kind = Error::Kind;
+
+namespace {
+
+struct Selection {
+  Index start;
+  Index count;
+};
+
+Selection select(const Slice& slice, Index extent) {
+  if (slice.step == 0) fail(Kind::value, "index: the step of a slice cannot be 0");
+  const bool forward = slice.step > 0;
+  const Index least = forward ? 0 : -1;
+  const Index most = forward ? extent : extent - 1;
+  const auto bound = [&](const std::optional<Index>& given, Index otherwise) {
+    return given ? std::clamp(*given < 0 ? *given + extent : *given, least, most) : otherwise;
+  };
+  const Index start = bound(slice.start, forward ? least : most);
+  const Index distance = bound(slice.stop, forward ? most : least) - start;
+  if (forward ? distance <= 0 : distance >= 0) return {0, 0};
+  return {start, (distance + (forward ? -1 : 1)) / slice.step + 1};
+}
+
+/// How many axes an ellipsis, written or implied at the end, stands for.
+std::size_t axes_left_over(std::span<const Subscript> subscripts, const Shape& shape) {
+  std::size_t taken = 0;
+  int ellipses = 0;
+  for (const Subscript& subscript : subscripts) {
+    if (std::holds_alternative<Ellipsis>(subscript)) {
+      ++ellipses;
+    } else if (!std::holds_alternative<NewAxis>(subscript)) {
+      ++taken;
+    }
+  }
+  if (ellipses > 1) fail(Kind::index, "index: there can be only one ellipsis");
+  if (taken > shape.size()) {
+    fail(Kind::index, "index: {} indices are too many for the shape {}", taken, to_string(shape));
+  }
+  return shape.size() - taken;
+}
+
+/// Borrowed arrays may be the same memory without our knowing.
+bool may_share_elements(const View& a, const View& b) {
+  if (a.storage == b.storage) return may_overlap(a, b) && !same_elements(a, b);
+  return TrackedStorage::of(a).exposures > 0 && TrackedStorage::of(b).exposures > 0;
+}
+
+}  // namespace
+
+DType Scalar::dtype() const {
+  return std::visit([]<class T>(T) { return dtype_of<T>; }, value_);
+}
+
+Array Array::at(std::span<const Subscript> subscripts) const {
+  require_value(*this, "index");
+  View result = {{dtype(), view_.offset, {}, {}}, view_.storage};
+  std::size_t axis = 0;
+  const auto add_axis = [&](Index extent, Index stride) {
+    result.shape.push_back(extent);
+    result.strides.push_back(stride);
+  };
+  const auto keep_axes = [&](std::size_t count) {
+    for (; count > 0; --count, ++axis) add_axis(shape()[axis], strides()[axis]);
+  };
+  const std::size_t left_over = axes_left_over(subscripts, shape());
+  for (const Subscript& subscript : subscripts) {
+    if (const auto* index = std::get_if<Index>(&subscript)) {
+      const Index extent = shape()[axis];
+      if (*index < -extent || *index >= extent) {
+        fail(Kind::index, "index: {} is out of range for axis {} of the shape {}", *index, axis,
+             to_string(shape()));
+      }
+      result.offset += (*index < 0 ? *index + extent : *index) * strides()[axis++];
+    } else if (const auto* slice = std::get_if<Slice>(&subscript)) {
+      const auto [start, count] = select(*slice, shape()[axis]);
+      result.offset += start * strides()[axis];
+      add_axis(count, (count > 1 ? slice->step : 1) * strides()[axis++]);
+    } else if (std::holds_alternative<NewAxis>(subscript)) {
+      add_axis(1, 0);
+    } else {
+      keep_axes(left_over);
+    }
+  }
+  keep_axes(view_.rank() - axis);
+  return Array(std::move(result), writable_);
+}
+
+// NOLINTNEXTLINE(misc-unconventional-assign-operator)
+void Array::operator=(Operand source) && { assign(*this, std::move(source)); }
+
+void assign(const Array& destination, Operand source) {
+  constexpr std::string_view name = "assign";
+  require_writable(destination, name);
+  const View& to = destination.view();
+  const Scalar* scalar = source.scalar();
+  check_conversion(scalar != nullptr ? scalar->dtype() : source.array()->dtype(), to.dtype, name);
+  if (scalar != nullptr) {
+    record_copy(to, constant_port(*scalar, to.dtype, name));
+    return;
+  }
+
+  View from = checked_view(std::move(*source.array()), name);
+  while (from.rank() > to.rank() && from.shape[0] == 1) {
+    from.shape.erase(0);
+    from.strides.erase(0);
+  }
+  View stretched = from;
+  broadcast(stretched, to.shape, name);
+  if (may_share_elements(stretched, to)) {
+    stretched = copy(Array(std::move(from))).view();
+    broadcast(stretched, to.shape, name);
+  }
+  from = {};
+  record_copy(to, {std::move(stretched)});
+}
+
+void Array::copy_to(void* destination, DType dtype, Order order) const {
+  require_value(*this, "read");
+  if (size() == 0) return;
+  if (dtype == view_.dtype && is_dense_in(view_, axis_order(view_.rank(), order))) {
+    read_on_host(view_, [&](const std::byte* first) {
+      std::memmove(destination, first, size() * itemsize(dtype));
+    });
+  } else {
+    check_conversion(view_.dtype, dtype, "read");
+    settle(view_);
+    assign(borrow(destination, dtype, shape(), order, /*writable=*/true), *this);
+  }
+}
+
+void Array::require_one_element() const {
+  if (size() != 1) {
+    fail(Kind::value, "item: the array has the shape {}, not one element", to_string(shape()));
+  }
+}
+
+std::shared_ptr<void> Array::expose() const {
+  require_value(*this, "expose");
+  TrackedStorage& storage = TrackedStorage::of(view_);
+  ++storage.exposures;
+  const std::shared_ptr<void> exposure(
+      &storage, [owner = view_.storage](TrackedStorage* exposed) { --exposed->exposures; });
+  settle(view_, /*for_writing=*/true);
+  void* first = nullptr;
+  const auto no_fork = postpone_fork();
+  visit_on_host(storage, {0, storage.bytes()}, Access::update, Queue::of_this_thread().journal(),
+                [&](std::byte* origin) { first = origin + view_.offset * itemsize(dtype()); });
+  return {exposure, first};
+}
+
+}  // namespace abreast

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "abreast/array.h"
+#include "graph/queue.h"
+#include "support/fail.h"
+#include "support/function_ref.h"
+#include "support/layout.h"
+
+// What operations are made of, in the core and in modules. `name` is the operation that an error
+// message will blame.
+namespace abreast::detail {
+
+/// The view of an array, which must not be a default-constructed or moved-from one.
+View checked_view(Array&& x, std::string_view name);
+void require_value(const Array& x, std::string_view name);
+void require_writable(const Array& x, std::string_view name);
+
+/// Refuses to drop an imaginary part.
+void check_conversion(DType from, DType to, std::string_view name);
+
+/// Refuses negative extents, and a size in bytes that no memory could have.
+void check_shape(const Shape& shape, DType dtype, std::string_view name);
+
+/// A dense array with no values yet, whose axes lie in memory in `order`.
+View new_view(const Shape& shape, DType dtype, const Shape& order, std::string_view name);
+
+/// From 0 to `rank - 1`; negative ones count from the end.
+std::size_t checked_axis(Index axis, std::size_t rank, std::string_view name);
+/// In the order given, each at most once.
+Shape checked_axes(const Axes& axes, std::size_t rank, std::string_view name);
+
+Shape broadcast_shapes(const Shape& a, const Shape& b, std::string_view name);
+/// Stretches a layout to a shape, which it must broadcast to.
+void broadcast(Layout& layout, const Shape& shape, std::string_view name);
+
+/// False only for an integer that is out of the range of an integer dtype.
+bool fits(const Scalar& scalar, DType dtype);
+/// A number as an element of `dtype`, which it must fit.
+Port constant_port(const Scalar& scalar, DType dtype, std::string_view name);
+
+/// Records a copy, with conversion, between views of one shape that do not overlap.
+void record_copy(View to, Port from, Check check = {});
+
+/// `x` itself if it has this dtype and `accept` likes its layout; else a copy that lies in `order`.
+View converted(View x, DType dtype, const Shape& order, FunctionRef<bool(const Layout&)> accept,
+               std::string_view name);
+
+/// The int64 array whose elements are the dot product of their index and `strides`.
+Array positions(const Shape& shape, const Shape& strides, std::string_view name);
+
+/// Records a module's task. Axis 0 of each view is the step's rows, and an output comes last.
+void record_call(std::shared_ptr<const Task> task, SmallVector<Port, 3> ports, const Cost& cost);
+
+/// Calls `visit` with the host address of a view's first element, once its value is there.
+void read_on_host(const View& view, FunctionRef<void(const std::byte*)> visit);
+
+/// Makes a dense array, and has `fill` write its elements in host memory.
+Array import_array(const Shape& shape, DType dtype, Order order, FunctionRef<void(std::byte*)> fill,
+                   std::string_view name);
+
+}  // namespace abreast::detail

@@ -1,0 +1,116 @@
+#include "abreast/creation.h"
+
+#include <cmath>
+#include <cstring>
+
+#include "abreast/elementwise.h"
+#include "abreast/views.h"
+#include "graph/build.h"
+
+namespace abreast {
+
+using namespace detail;  // NOLINT(google-build-using-namespace)
+using Kind = Error::Kind;
+
+namespace {
+
+Array copy_as(View x, DType dtype, const Shape& order, std::string_view name) {
+  return Array(converted(std::move(x), dtype, order, [](const Layout&) { return false; }, name));
+}
+
+/// 64 bits of mantissa hold every integer and every double.
+long double exact_value(const Scalar& scalar) {
+  return std::visit(
+      []<class T>(T value) -> long double {
+        if constexpr (std::is_arithmetic_v<T>) {
+          return value;
+        } else {
+          fail(Kind::type, "arange: the bounds and the step must be real");
+        }
+      },
+      scalar.value());
+}
+
+}  // namespace
+
+Array empty(const Shape& shape, DType dtype, Order order) {
+  return Array(new_view(shape, dtype, axis_order(shape.size(), order), "empty"));
+}
+
+Array zeros(const Shape& shape, DType dtype, Order order) { return full(shape, 0, dtype, order); }
+
+Array ones(const Shape& shape, DType dtype, Order order) { return full(shape, 1, dtype, order); }
+
+Array full(const Shape& shape, const Scalar& value, std::optional<DType> dtype, Order order) {
+  Array result(
+      new_view(shape, dtype.value_or(value.dtype()), axis_order(shape.size(), order), "full"));
+  assign(result, value);
+  return result;
+}
+
+Array arange(const Scalar& start, const Scalar& stop, const Scalar& step,
+             std::optional<DType> dtype) {
+  const bool whole =
+      !is_floating(start.dtype()) && !is_floating(stop.dtype()) && !is_floating(step.dtype());
+  const long double span = exact_value(stop) - exact_value(start);
+  const long double stride = exact_value(step);
+  // With floats the quotient is rounded as NumPy rounds it, which decides whether `stop` is
+  // reached.
+  const long double count =
+      std::ceil(whole ? span / stride : static_cast<double>(span) / static_cast<double>(stride));
+  if (stride == 0 || !(count < 0x1p62L)) {
+    fail(Kind::value, "arange: steps of {} never get from {} to {}", stride, exact_value(start),
+         exact_value(stop));
+  }
+  Array values = positions({static_cast<Index>(std::max(count, 0.0L))}, {1}, "arange");
+  if (!whole) values = astype(std::move(values), DType::float64);
+  if (stride != 1) values = std::move(values) * step;
+  if (exact_value(start) != 0) values = std::move(values) + start;
+  return dtype && dtype != values.dtype() ? astype(std::move(values), *dtype) : values;
+}
+
+Array linspace(double start, double stop, Index count, DType dtype) {
+  const Array index = positions({count}, {1}, "linspace");
+  if (count <= 1) return full({count}, start, dtype);
+  const double step = (stop - start) / static_cast<double>(count - 1);
+  return astype(where(index == count - 1, stop, index * step + start), dtype);
+}
+
+Array eye(Index n, DType dtype) { return astype(positions({n, n}, {1, -1}, "eye") == 0, dtype); }
+
+Array asarray(const void* data, Index count, DType dtype, const Shape& shape, Order order) {
+  check_shape(shape, dtype, "asarray");
+  if (count != product(shape)) {
+    fail(Kind::value, "asarray: {} elements do not fill the shape {}", count, to_string(shape));
+  }
+  const auto fill = [&](std::byte* place) { std::memcpy(place, data, count * itemsize(dtype)); };
+  return import_array(shape, dtype, order, fill, "asarray");
+}
+
+Array borrow(void* data, DType dtype, const Shape& shape, Order order, bool writable,
+             std::shared_ptr<const void> owner) {
+  View view = new_view(shape, dtype, axis_order(shape.size(), order), "borrow");
+  if (data == nullptr && view.size() > 0) fail(Kind::value, "borrow: the pointer is null");
+  if (reinterpret_cast<Address>(data) % itemsize(real_type(dtype)) != 0) {
+    fail(Kind::value, "borrow: the pointer is not aligned for {}", to_string(dtype));
+  }
+  view.storage->adopt(data, std::move(owner));
+  TrackedStorage::of(view).exposures = 1;
+  return Array(std::move(view), writable);
+}
+
+Array copy(Array x, std::optional<Order> order) {
+  View view = checked_view(std::move(x), "copy");
+  const DType dtype = view.dtype;
+  const Shape axes = order ? axis_order(view.rank(), *order) : memory_order(view);
+  return copy_as(std::move(view), dtype, axes, "copy");
+}
+
+Array astype(Array x, DType dtype) {
+  View view = checked_view(std::move(x), "astype");
+  check_conversion(view.dtype, dtype, "astype");
+  const Shape axes = memory_order(view);
+  return copy_as(std::move(view), dtype, axes, "astype");
+}
+
+}  // namespace abreast

@@ -1,0 +1,217 @@
+#include "abreast/elementwise.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "abreast/creation.h"
+#include "devices/op_table.h"
+#include "graph/build.h"
+#include "graph/data_check.h"
+
+namespace abreast {
+
+using namespace detail;  // NOLINT(google-build-using-namespace)
+using Kind = Error::Kind;
+
+namespace {
+
+DType dtype_of_operand(const Operand& operand) {
+  const Scalar* scalar = operand.scalar();
+  return scalar != nullptr ? scalar->dtype() : operand.array()->dtype();
+}
+
+/// A number changes the type of arrays only if it is of a higher kind.
+DType common_type(std::span<const Operand> operands) {
+  std::optional<DType> of_arrays;
+  DType of_numbers = DType::boolean;
+  for (const Operand& operand : operands) {
+    const DType dtype = dtype_of_operand(operand);
+    if (operand.scalar() != nullptr) {
+      of_numbers = std::max(of_numbers, dtype);
+    } else {
+      of_arrays = of_arrays ? result_type(*of_arrays, dtype) : dtype;
+    }
+  }
+  if (!of_arrays) return of_numbers;
+  if (kind_of(of_numbers) <= kind_of(*of_arrays)) return *of_arrays;
+  return of_arrays == DType::float32 ? DType::complex64 : of_numbers;
+}
+
+DType computed_type(Op op, std::span<const Operand> operands) {
+  const OpInfo& row = info(op);
+  DType dtype = common_type(operands.subspan(row.rule == Rule::select ? 1 : 0));
+  if (row.rule == Rule::logical) dtype = DType::boolean;
+  if (row.rule == Rule::floating || row.rule == Rule::phase) {
+    dtype = result_type(dtype, DType::float32);
+  }
+  if (row.rule == Rule::quotient && !is_floating(dtype)) dtype = DType::float64;
+  if ((row.takes & kind_of(dtype)) == 0) {
+    fail(Kind::type, "{} does not take {} values", row.name, to_string(dtype));
+  }
+  return dtype;
+}
+
+/// Of the array with the most elements, so that a formula on column-major arrays stays so.
+Shape result_order(std::span<const Operand> operands, std::size_t rank) {
+  const Array* leader = nullptr;
+  for (const Operand& operand : operands) {
+    const Array* array = operand.array();
+    if (array != nullptr && (leader == nullptr || array->size() > leader->size())) leader = array;
+  }
+  const std::size_t added = rank - (leader != nullptr ? leader->view().rank() : 0);
+  Shape order = axis_order(added);
+  if (leader != nullptr) {
+    for (const Index axis : memory_order(leader->view())) {
+      order.push_back(axis + static_cast<Index>(added));
+    }
+  }
+  return order;
+}
+
+Array record_map(Op op, DType computed, std::span<Operand> operands) {
+  const std::string_view name = info(op).name;
+  Shape shape;
+  for (const Operand& operand : operands) {
+    if (const Array* array = operand.array(); array != nullptr && array->shape() != shape) {
+      shape = broadcast_shapes(shape, array->shape(), name);
+    }
+  }
+  View result =
+      new_view(shape, output_type(op, computed), result_order(operands, shape.size()), name);
+  Node node = {.op = op, .computed = computed};
+  node.ports.push_back({result, Access::write});
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (const Scalar* scalar = operands[i].scalar()) {
+      node.ports.push_back(constant_port(*scalar, input_type(op, computed, i), name));
+    } else {
+      Port& port =
+          node.ports.emplace_back(Port{checked_view(std::move(*operands[i].array()), name)});
+      broadcast(port.view, shape, name);
+    }
+  }
+  if (result.size() > 0) Queue::of_this_thread().record(std::move(node));
+  return Array(std::move(result));
+}
+
+template <class... Operands>
+Array record_map_of(Op op, DType computed, Operands&&... operands) {
+  std::array<Operand, sizeof...(Operands)> list = {std::forward<Operands>(operands)...};
+  return record_map(op, computed, list);
+}
+
+/// Integers compare by value, even where neither type holds the other's.
+Array compare_integers(Op op, Operand a, Operand b) {
+  const auto is_wide_unsigned = [](const Operand& x) {
+    return dtype_of_operand(x) == DType::uint64;
+  };
+  if (!is_wide_unsigned(a) && !is_wide_unsigned(b)) {
+    return record_map_of(op, DType::int64, std::move(a), std::move(b));
+  }
+  const auto as_array = [](Operand& x) {
+    return x.scalar() != nullptr ? full({}, *x.scalar()) : std::move(*x.array());
+  };
+  const bool first_is_unsigned = is_wide_unsigned(a);
+  const Array left = as_array(a);
+  const Array right = as_array(b);
+  Array if_negative =
+      record_map_of(op, DType::int64, first_is_unsigned ? 1 : 0, first_is_unsigned ? 0 : 1);
+  return where((first_is_unsigned ? right : left) < 0, std::move(if_negative),
+               record_map_of(op, DType::uint64, left, right));
+}
+
+/// Whether `computed`, the common type of two integer operands, would change one of them.
+bool loses_integers(std::span<const Operand> operands, DType computed) {
+  if (std::ranges::any_of(operands, is_floating, dtype_of_operand)) return false;
+  if (is_floating(computed)) return true;
+  return std::ranges::any_of(operands, [&](const Operand& operand) {
+    return operand.scalar() != nullptr && !fits(*operand.scalar(), computed);
+  });
+}
+
+/// The exponents for which NumPy, too, takes an exact operation.
+std::optional<Op> exact_power(const Operand& exponent, DType computed) {
+  const auto is = [&](double wanted) {
+    return std::visit([&]<class T>(T value) { return std::complex<double>(value) == wanted; },
+                      exponent.scalar()->value());
+  };
+  if (exponent.scalar() == nullptr) return std::nullopt;
+  if (is(1)) return Op::positive;
+  if (is(2)) return Op::square;
+  if (is_floating(computed) && is(0.5)) return Op::sqrt;
+  if (is_floating(computed) && is(-1)) return Op::reciprocal;
+  return std::nullopt;
+}
+
+Array power(DType computed, Operand base, Operand exponent) {
+  if (const std::optional<Op> op = exact_power(exponent, computed)) {
+    return record_map_of(*op, computed, std::move(base));
+  }
+  if (is_signed_integer(computed) && is_signed_integer(dtype_of_operand(exponent))) {
+    constexpr std::string_view cure = "for a negative power, convert the integers to floats";
+    if (const Scalar* scalar = exponent.scalar()) {
+      const std::int64_t value = std::get<std::int64_t>(scalar->value());
+      if (value < 0) fail(Kind::value, "pow: the exponent is {}; {}", value, cure);
+    } else {
+      const Array exponents = std::move(*exponent.array());
+      exponent =
+          checked(exponents, exponents < 0, exponents, [=](const auto& where, const auto& value) {
+            return Error(Kind::value,
+                         fmt::format("pow: exponent {} is {}; {}", where, value, cure));
+          });
+    }
+  }
+  return record_map_of(Op::pow, computed, std::move(base), std::move(exponent));
+}
+
+}  // namespace
+
+std::optional<Op> find_op(std::string_view name) {
+  const auto* row = std::ranges::find(op_table, name, &OpInfo::name);
+  if (row == op_table.end()) return std::nullopt;
+  return static_cast<Op>(row - op_table.begin());
+}
+
+Array apply_op(Op op, std::span<Operand> operands) {
+  const OpInfo& row = info(op);
+  if (operands.size() != row.inputs) {
+    fail(Kind::value, "{} takes {} argument{}, not {}", row.name, row.inputs,
+         row.inputs == 1 ? "" : "s", operands.size());
+  }
+  const DType computed = computed_type(op, operands);
+  if (op == Op::pow) return power(computed, std::move(operands[0]), std::move(operands[1]));
+  if (row.rule == Rule::predicate && row.inputs == 2 && loses_integers(operands, computed)) {
+    return compare_integers(op, std::move(operands[0]), std::move(operands[1]));
+  }
+  return record_map(op, computed, operands);
+}
+
+void apply_in_place(Op op, const Array& x, Operand y) {
+  const std::string_view name = info(op).name;
+  require_writable(x, name);
+  std::array<Operand, 2> operands = {x, std::move(y)};
+  const DType result = output_type(op, computed_type(op, operands));
+  if (kind_of(result) > kind_of(x.dtype()) ||
+      (is_signed_integer(result) && is_unsigned_integer(x.dtype()))) {
+    fail(Kind::type, "{}: the result is {}, and cannot be written into {} elements", name,
+         to_string(result), to_string(x.dtype()));
+  }
+  if (const Array* other = operands[1].array()) {
+    Layout stretched = other->view();
+    broadcast(stretched, x.shape(), name);
+  }
+  assign(x, apply_op(op, operands));
+}
+
+#define ABREAST_OPERANDS_1 std::move(a)
+#define ABREAST_OPERANDS_2 std::move(a), std::move(b)
+#define ABREAST_OPERANDS_3 std::move(a), std::move(b), std::move(c)
+#define ABREAST_OP(name, inputs, ...)                 \
+  Array name(ABREAST_PARAMETERS_##inputs) {           \
+    Operand operands[] = {ABREAST_OPERANDS_##inputs}; \
+    return apply_op(Op::name, operands);              \
+  }
+#include "abreast/elementwise.def"
+#undef ABREAST_OP
+
+}  // namespace abreast

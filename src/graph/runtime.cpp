@@ -1,0 +1,77 @@
+#include "abreast/runtime.h"
+
+#include "abreast/explain.h"
+#include "devices/cpu/limits.h"
+#include "devices/cpu/tile_loops.h"
+#include "devices/cuda/plugin.h"
+#include "graph/build.h"
+
+namespace abreast {
+
+using namespace detail;  // NOLINT(google-build-using-namespace)
+
+std::vector<DeviceInfo> devices() {
+  const HostLimits& limits = host_limits();
+  const Speeds& speeds = default_cpu().speeds();
+  std::vector<DeviceInfo> list = list_gpus();
+  list.insert(list.begin(),
+              {.name = "cpu",
+               .kind = "cpu",
+               .model = fmt::format("{} thread{}, {}", limits.threads,
+                                    limits.threads == 1 ? "" : "s", tile_loops().name),
+               .memory = limits.memory,
+               .bandwidth = speeds.bandwidth,
+               .float32_rate = speeds.float32_rate,
+               .float64_rate = speeds.float64_rate});
+  return list;
+}
+
+DeviceScope::DeviceScope(std::string_view list)
+    : previous_(Queue::of_this_thread().exchange_devices(std::make_shared<DeviceList>(list))) {}
+
+DeviceScope::~DeviceScope() { Queue::of_this_thread().exchange_devices(std::move(previous_)); }
+
+void wait() {
+  Queue& queue = Queue::of_this_thread();
+  queue.finish();
+  queue.raise_unseen_failure();
+}
+
+void wait(std::span<const Array> arrays) {
+  Queue::of_this_thread().finish();
+  for (const Array& array : arrays) {
+    require_value(array, "wait");
+    settle(array.view());
+    for (Memory* memory : array.view().storage->memories()) memory->synchronize();
+  }
+}
+
+std::vector<MemoryUse> memory_use() {
+  std::vector<MemoryUse> list;
+  for (const ListedDevice& listed : Queue::of_this_thread().devices().devices()) {
+    const Pool::Use use = listed.device->memory().use();
+    list.push_back({listed.device->name(), use.in_use, use.peak, use.cached});
+  }
+  return list;
+}
+
+void reset_peak_memory() {
+  for (const ListedDevice& listed : Queue::of_this_thread().devices().devices()) {
+    listed.device->memory().reset_peak();
+  }
+}
+
+std::string_view version() { return ABREAST_VERSION; }
+
+Explanation::Explanation()
+    : journal_(std::make_shared<Journal>(Queue::of_this_thread().journal())),
+      previous_(Queue::of_this_thread().exchange_journal(journal_)) {}
+
+Explanation::~Explanation() { Queue::of_this_thread().exchange_journal(std::move(previous_)); }
+
+Report Explanation::report() const {
+  Queue::of_this_thread().flush();
+  return journal_->report();
+}
+
+}  // namespace abreast

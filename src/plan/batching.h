@@ -1,0 +1,22 @@
+#pragma once
+
+#include "plan/plan.h"
+
+namespace abreast::detail {
+
+/// Steps of one form, whose arrays lie evenly spaced in the same storages, as one step with a row
+/// for each. That is what a loop over `x[i]` records.
+class Batch {
+ public:
+  /// Takes in `step` if it continues what `first` began. None of them may depend on another.
+  bool try_to_add(PlannedStep& first, const PlannedStep& step);
+
+  /// Gives `first` the work of all members, and starts afresh.
+  void close(PlannedStep& first);
+
+ private:
+  Index members_ = 1;
+  SmallVector<Index, 6> spacing_;
+};
+
+}  // namespace abreast::detail

@@ -1,0 +1,153 @@
+#include "plan/fusion.h"
+
+#include <algorithm>
+
+namespace abreast::detail {
+namespace {
+
+/// Bounds the time to compile a kernel, and keeps its parameters within CUDA's 4 KiB: each node
+/// may bring three arrays, each with an address and a stride for every axis.
+std::size_t most_members(const View& domain) {
+  return std::min<std::size_t>(64, 160 / (domain.rank() + 1));
+}
+
+bool is_plain_copy(const Node& node) {
+  if (node.kind != Node::Kind::map || node.op != Op::positive) return false;
+  Layout moved = node.ports[1].view;
+  moved.offset = node.ports[0].view.offset;
+  return moved.dtype == node.ports[0].view.dtype && same_elements(moved, node.ports[0].view);
+}
+
+}  // namespace
+
+Fusion::Fusion(std::span<const Node> nodes, std::pmr::memory_resource& arena)
+    : nodes_(nodes), histories_(2 * nodes.size(), &arena), groups_(&arena) {
+  for (const Node& node : nodes) {
+    for (const Port& port : node.ports) {
+      if (!port.view.storage) continue;
+      const auto [entry, is_new] = histories_.try_emplace(port.view.storage.get());
+      if (is_new) entry->second.outside_references = port.view.storage.use_count();
+      --entry->second.outside_references;
+    }
+  }
+
+  for (auto id = static_cast<NodeId>(nodes.size()); id-- > 0;) {
+    const Dependants dependants = find_dependants(nodes[id]);
+    std::size_t group = 0;
+    for (const Dependant& dependant : dependants) group = std::max(group, dependant.later->group);
+    const bool joined = !dependants.empty() &&
+                        (nodes[id].is_elementwise() ? try_to_fuse(id, dependants, group)
+                                                    : try_to_skip_copy(id, dependants, group));
+    if (!joined) {
+      group = groups_.size();
+      groups_.emplace_back().members.push_back({id, true});
+    }
+    for (const Dependant& dependant : dependants) {
+      if (dependant.later->group == group) continue;
+      NodeId& from = groups_[dependant.later->group].independent_from;
+      from = std::max(from, groups_[group].root() + 1);
+    }
+    remember(nodes[id], group);
+  }
+}
+
+bool Fusion::is_private(const Storage* storage) const {
+  const auto entry = histories_.find(storage);
+  return entry == histories_.end() || entry->second.outside_references == 0;
+}
+
+Fusion::Dependants Fusion::find_dependants(const Node& node) {
+  Dependants dependants;
+  for (const Port& port : node.ports) {
+    if (!port.view.storage) continue;
+    const History& history = histories_.at(port.view.storage.get());
+    const Range bytes = byte_range(port.view);
+    const auto scan = [&](const auto& list, bool reads_result) {
+      for (const Later& later : list) {
+        if (later.bytes.overlaps(bytes) && may_overlap(*later.view, port.view)) {
+          dependants.push_back({&later, &port, reads_result});
+        }
+      }
+    };
+    if (history.written.overlaps(bytes)) scan(history.writes, false);
+    if (port.writes()) scan(history.reads, true);
+  }
+  return dependants;
+}
+
+bool Fusion::try_to_fuse(NodeId id, const Dependants& dependants, std::size_t target) {
+  Group& group = groups_[target];
+  const Node& root = nodes_[group.root()];
+  const View& output = nodes_[id].ports[0].view;
+  const bool holds_call = nodes_[group.members.back().node].kind == Node::Kind::call;
+  if (holds_call || root.domain().shape != output.shape ||
+      group.members.size() >= most_members(output)) {
+    return false;
+  }
+
+  bool read_inside = false;
+  bool read_outside = false;
+  bool overwritten = false;
+  for (const auto& [later, port, reads_result] : dependants) {
+    if (later->group != target) {
+      read_outside |= reads_result;
+      continue;
+    }
+    // Within a kernel, an index may depend only on itself.
+    if (port->view.shape != output.shape || !same_elements(*later->view, port->view)) return false;
+    read_inside |= reads_result;
+    overwritten |= port->writes() && !reads_result;
+  }
+  // A value that is overwritten unread would vanish here, and a stopwatch would be fooled.
+  if (!read_inside) return false;
+  const bool stored = read_outside || !(overwritten || is_private(output.storage.get()));
+  if (stored && root.kind == Node::Kind::reduce) return false;
+  group.members.push_back({id, stored});
+  return true;
+}
+
+// `out[i] = fft2(x[i])` then writes `out` directly.
+bool Fusion::try_to_skip_copy(NodeId id, const Dependants& dependants, std::size_t target) {
+  Group& group = groups_[target];
+  const Node& call = nodes_[id];
+  const Node& copy = nodes_[group.root()];
+  const Port& result = call.ports.back();
+  if (call.kind != Node::Kind::call || result.access != Access::write ||
+      group.members.size() != 1 || !is_plain_copy(copy) || !is_private(result.view.storage.get())) {
+    return false;
+  }
+  const View& source = copy.ports[1].view;
+  if (source.storage != result.view.storage || !is_dense(source) ||
+      byte_range(source) != byte_range(result.view)) {
+    return false;
+  }
+  // Nothing else may read the result, and the copy must not overwrite the call's inputs.
+  for (const Dependant& dependant : dependants) {
+    const bool concerns_result = dependant.port == &result;
+    if ((dependant.later->group == target) != concerns_result) return false;
+  }
+  group.members.push_back({id, false});
+  return true;
+}
+
+void Fusion::remember(const Node& node, std::size_t group) {
+  for (const Port& port : node.ports) {
+    if (!port.writes()) continue;
+    History& history = histories_.at(port.view.storage.get());
+    const Range bytes = byte_range(port.view);
+    const auto covered = [&](const Later& later) {
+      return bytes.contains(later.bytes) && covers(port.view, *later.view);
+    };
+    history.reads.erase_if(covered);
+    if (history.written.overlaps(bytes)) history.writes.erase_if(covered);
+    history.writes.push_back({&port.view, bytes, group});
+    history.written = history.written.hull(bytes);
+  }
+  for (const Port& port : node.ports) {
+    if (!port.view.storage || port.access == Access::write) continue;
+    histories_.at(port.view.storage.get())
+        .reads.push_back({&port.view, byte_range(port.view), group});
+  }
+}
+
+}  // namespace abreast::detail

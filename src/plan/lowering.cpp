@@ -1,0 +1,269 @@
+#include "plan/lowering.h"
+
+#include <algorithm>
+#include <bit>
+#include <ranges>
+#include <utility>
+
+#include "devices/op_table.h"
+
+namespace abreast::detail {
+namespace {
+
+using Code = Instruction::Code;
+using ValueId = std::uint16_t;
+
+double bytes_of(const Layout& layout) {
+  return static_cast<double>(
+      std::min(byte_range(layout).size(), layout.size() * itemsize(layout.dtype)));
+}
+
+/// Writes the instructions and arguments of one kernel into a step.
+class KernelBuilder {
+ public:
+  /// The kernel runs over these axes of `shape`, the first of which gives the rows.
+  KernelBuilder(PlannedStep& step, const Shape& shape, const Shape& axes)
+      : step_(step), kernel_(std::make_shared<Kernel>()), axes_(axes), size_(product(shape)) {}
+
+  Kernel& kernel() { return *kernel_; }
+
+  /// Adds all members but a reduction.
+  void add_members(const Group& group, std::span<const Node> nodes) {
+    for (const Group::Member& member : std::views::reverse(group.members)) {
+      const Node& node = nodes[member.node];
+      step_.nodes.push_back(member.node);
+      if (!node.is_elementwise()) continue;
+      const View& output = node.ports[0].view;
+      const ValueId value =
+          convert(node.kind == Node::Kind::gather ? gather(node) : compute(node), output.dtype);
+      known_.push_back({&output, value});
+      if (member.stored) stores_.push_back({&output, value});
+    }
+  }
+
+  ValueId read(const Port& port, DType dtype) {
+    const View& view = port.view;
+    if (port.kind == Port::Kind::constant) {
+      kernel_->constants.push_back(port.constant);
+      const auto slot = static_cast<std::uint16_t>(kernel_->constants.size() - 1);
+      return convert(emit({.code = Code::constant, .dtype = view.dtype, .slot = slot}), dtype);
+    }
+    for (const Known& known : std::views::reverse(known_)) {
+      if (known.view->storage == view.storage && same_elements(*known.view, view)) {
+        return convert(known.value, dtype);
+      }
+    }
+    const Code code = port.kind == Port::Kind::position ? Code::position : Code::load;
+    const ValueId value =
+        emit({.code = code, .dtype = view.dtype, .slot = use(view, Access::read)});
+    known_.push_back({&view, value});
+    return convert(value, dtype);
+  }
+
+  void finish() {
+    for (const auto& [view, value] : stores_) {
+      // A load may be a pointer to elements that another store is about to overwrite.
+      const bool needs_copy = stores_.size() > 1 && kernel_->code[value].code == Code::load;
+      kernel_->results.push_back(needs_copy ? emit_conversion(value, view->dtype) : value);
+      use(*view, Access::write);
+    }
+    step_.task = std::move(kernel_);
+  }
+
+ private:
+  struct Known {
+    const View* view;
+    ValueId value;
+  };
+
+  ValueId emit(const Instruction& instruction) {
+    kernel_->code.push_back(instruction);
+    return static_cast<ValueId>(kernel_->code.size() - 1);
+  }
+
+  ValueId emit_conversion(ValueId value, DType dtype) {
+    return emit({.code = Code::convert, .dtype = dtype, .input_count = 1, .inputs = {value}});
+  }
+
+  ValueId convert(ValueId value, DType dtype) {
+    return kernel_->code[value].dtype == dtype ? value : emit_conversion(value, dtype);
+  }
+
+  std::uint16_t use(const View& view, Access access) {
+    Use& added = step_.uses.emplace_back(Use{view.storage.get(), select_axes(view, axes_), access});
+    if (axes_.empty()) prepend_axis(added.layout, 1, 0);
+    if (view.storage) step_.cost.bytes += bytes_of(added.layout);
+    return static_cast<std::uint16_t>(step_.uses.size() - 1);
+  }
+
+  ValueId compute(const Node& node) {
+    if (node.op == Op::positive) return read(node.ports[1], node.computed);
+    Instruction instruction = {
+        .code = Code::apply, .dtype = output_type(node.op, node.computed), .op = node.op};
+    for (const Port& port : std::views::drop(node.ports, 1)) {
+      const DType dtype = input_type(node.op, node.computed, instruction.input_count);
+      instruction.inputs[instruction.input_count++] = read(port, dtype);
+    }
+    // One addition at a time reaches about a quarter of a device's peak.
+    const int cost = info(node.op).cost * (is_complex(node.computed) ? 16 : 4);
+    step_.cost.add_operations(node.computed, static_cast<double>(size_) * cost);
+    return emit(instruction);
+  }
+
+  ValueId gather(const Node& node) {
+    const View& source = node.ports[1].view;
+    const ValueId offset = read(node.ports[2], DType::int64);
+    const std::uint16_t slot = use(source, Access::read);
+    step_.uses[slot].layout.shape.push_back(source.shape.back());
+    step_.uses[slot].layout.strides.push_back(source.strides.back());
+    return emit({.code = Code::gather,
+                 .dtype = source.dtype,
+                 .input_count = 1,
+                 .slot = slot,
+                 .inputs = {offset}});
+  }
+
+  PlannedStep& step_;
+  std::shared_ptr<Kernel> kernel_;
+  const Shape& axes_;
+  Index size_;
+  SmallVector<Known, 12> known_;
+  SmallVector<Known, 2> stores_;
+};
+
+Shape long_axes_in_memory_order(const Layout& layout) {
+  Shape axes = memory_order(layout);
+  axes.erase_if([&](Index axis) { return layout.shape[axis] == 1; });
+  return axes;
+}
+
+void lower_map(const Group& group, std::span<const Node> nodes, Plan& plan) {
+  const View& output = nodes[group.root()].domain();
+  const Shape axes = long_axes_in_memory_order(output);
+  PlannedStep& step = plan.steps.emplace_back();
+  KernelBuilder builder(step, output.shape, axes);
+  builder.add_members(group, nodes);
+  builder.finish();
+  step.rows = step.uses.back().layout.shape[0];
+}
+
+/// The axes of a reduction's input: kept ones before the first reduced one, reduced, other kept.
+struct ReductionAxes {
+  Shape order;
+  Shape outer;
+  Shape reduced;
+  Shape inner;
+
+  ReductionAxes(const Layout& input, const Layout& output) {
+    for (const Index axis : long_axes_in_memory_order(input)) {
+      const bool is_kept = output.shape[axis] > 1;
+      const std::size_t place = is_kept ? order.size() : outer.size() + reduced.size();
+      order.insert(place, axis);
+      Shape& part = is_kept ? (reduced.empty() ? outer : inner) : reduced;
+      part.push_back(input.shape[axis]);
+    }
+  }
+};
+
+Reduction choose_blocks(Op op, const ReductionAxes& axes, Index rows_wanted) {
+  const Index length = product(axes.reduced);
+  const bool along = length >= 32 && product(axes.inner) < 16;
+  Index block = along ? Reduction::longest_block_along : Reduction::longest_block_across;
+  // With no outer axis the blocks are the rows, and a split needs enough of them.
+  if (axes.outer.empty() && rows_wanted > 1) {
+    const auto even = std::bit_floor(static_cast<std::uint64_t>(length / rows_wanted));
+    block = std::clamp<Index>(static_cast<Index>(even), 2, block);
+  }
+  return {op, axes.reduced, axes.inner.size(), block, along};
+}
+
+/// Completes a step whose inputs are in place. Returns the use of its output.
+Use finish_reduction(PlannedStep& step, Kernel& kernel, const ReductionAxes& axes,
+                     const View& result, Plan& plan) {
+  const Reduction& reduction = *kernel.reduction;
+  const Index length = product(axes.reduced);
+  const Index blocks = divide_up(length, reduction.block);
+  if (axes.outer.empty()) {
+    for (Use& input : step.uses) {
+      input.step_row = reduction.block;
+      input.own_row = length / axes.reduced[0];
+    }
+  }
+  Use output = {result.storage.get(), {result.dtype, result.offset, axes.outer, {}}, Access::write};
+  Shape& shape = output.layout.shape;
+  shape.push_back(blocks);
+  for (const Index extent : axes.inner) shape.push_back(extent);
+  output.layout.strides = dense_strides(shape, axis_order(shape.size()));
+  if (blocks > 1) {
+    output.layout.offset = 0;
+    const Index bytes = output.layout.size() * itemsize(result.dtype);
+    output.storage = plan.temporaries.emplace_back(std::make_unique<Storage>(bytes)).get();
+  }
+  step.rows = shape[0];
+  step.uses.push_back(output);
+  return output;
+}
+
+void lower_reduction(const Group& group, std::span<const Node> nodes, const DeviceList& devices,
+                     Plan& plan) {
+  const Node& root = nodes[group.root()];
+  const View& result = root.ports[0].view;
+  ReductionAxes axes(root.domain(), result);
+
+  PlannedStep& first = plan.steps.emplace_back();
+  KernelBuilder builder(first, root.domain().shape, axes.order);
+  builder.add_members(group, nodes);
+  Kernel& kernel = builder.kernel();
+  kernel.results.push_back(builder.read(root.ports[1], root.computed));
+  const double work = static_cast<double>(root.domain().size() * itemsize(root.computed));
+  kernel.reduction = choose_blocks(root.op, axes, devices.rows_wanted(work));
+  first.cost.add_operations(root.computed, 4.0 * static_cast<double>(root.domain().size()));
+  builder.finish();
+  Use partial = finish_reduction(first, kernel, axes, result, plan);
+
+  while (partial.storage != result.storage.get()) {
+    axes.reduced = {partial.layout.shape[axes.outer.size()]};
+    const auto next = std::make_shared<Kernel>();
+    next->code.push_back({.code = Code::load, .dtype = root.computed});
+    next->results.push_back(0);
+    next->reduction = choose_blocks(root.op, axes, 1);
+    PlannedStep& step = plan.steps.emplace_back();
+    step.task = next;
+    step.nodes.push_back(group.root());
+    step.cost.bytes = bytes_of(partial.layout);
+    step.uses.push_back({partial.storage, partial.layout, Access::read});
+    partial = finish_reduction(step, *next, axes, result, plan);
+  }
+}
+
+void lower_call(const Group& group, std::span<const Node> nodes, Plan& plan) {
+  const Node& call = nodes[group.members.back().node];
+  PlannedStep& step = plan.steps.emplace_back();
+  step.task = call.task;
+  step.cost = call.cost;
+  step.rows = call.ports.empty() ? 1 : call.ports[0].view.shape[0];
+  for (const Group::Member& member : group.members) step.nodes.push_back(member.node);
+  for (const Port& port : call.ports) {
+    const Use& use = step.uses.emplace_back(Use{port.view.storage.get(), port.view, port.access});
+    step.cost.bytes += bytes_of(use.layout);
+  }
+  if (group.members.size() > 1) {
+    const Node& copy = nodes[group.root()];
+    step.uses.back().storage = copy.ports[0].view.storage.get();
+    step.uses.back().layout.offset += copy.ports[0].view.offset - copy.ports[1].view.offset;
+  }
+}
+
+}  // namespace
+
+void lower(const Group& group, std::span<const Node> nodes, const DeviceList& devices, Plan& plan) {
+  if (nodes[group.members.back().node].kind == Node::Kind::call) {
+    lower_call(group, nodes, plan);
+  } else if (nodes[group.root()].kind == Node::Kind::reduce) {
+    lower_reduction(group, nodes, devices, plan);
+  } else {
+    lower_map(group, nodes, plan);
+  }
+}
+
+}  // namespace abreast::detail

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "plan/node.h"
+#include "schedule/placement.h"
+
+namespace abreast::detail {
+
+using NodeId = std::uint32_t;
+
+struct PlannedStep : Step {
+  SmallVector<NodeId, 6> nodes;  ///< those whose results are lost if the step fails
+};
+
+struct Plan {
+  std::vector<PlannedStep> steps;  ///< to be run in this order
+  std::vector<std::unique_ptr<Storage>> temporaries;
+};
+
+/// Cuts recorded calls into steps that have the same effect. A storage that only these nodes refer
+/// to is dead afterwards, and may never get any memory. The nodes must outlive the plan.
+Plan make_plan(std::span<const Node> nodes, const DeviceList& devices);
+
+}  // namespace abreast::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "devices/task.h"
+#include "schedule/storage.h"
+#include "support/layout.h"
+
+namespace abreast::detail {
+
+enum class Access : std::uint8_t { read, write, update };
+
+/// How a step uses an array. The strides declare which part a share needs: its own rows; with a
+/// shifted slice, a halo; with stride 0 along axis 0, everything.
+struct Use {
+  Storage* storage = nullptr;  ///< null for a layout that only counts positions
+  Layout layout;
+  Access access = Access::read;
+  /// The storage is dead after this step.
+  bool last = false;
+  /// A row of the step spans `step_row / own_row` rows of this array. They differ where a
+  /// reduction's rows are blocks of indices.
+  Index step_row = 1;
+  Index own_row = 1;
+
+  bool reads() const { return access != Access::write; }
+  bool writes() const { return access != Access::read; }
+
+  /// The bytes that some rows of the step touch.
+  Range bytes(Range rows) const {
+    if (step_row == own_row || rows.empty()) return byte_range(layout, rows);
+    return byte_range(layout, {rows.begin * step_row / own_row,
+                               std::min(layout.shape[0], divide_up(rows.end * step_row, own_row))});
+  }
+};
+
+/// What the scheduler is given: a task, and all that it has to know about it.
+struct Step {
+  std::shared_ptr<const Task> task;
+  SmallVector<Use, 4> uses;  ///< one for each of the task's arguments
+  Index rows = 1;
+  Cost cost;
+};
+
+}  // namespace abreast::detail

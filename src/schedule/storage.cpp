@@ -1,0 +1,183 @@
+#include "schedule/storage.h"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "support/scope_exit.h"
+#include "support/settings.h"
+
+namespace abreast::detail {
+
+void Storage::adopt(void* data, std::shared_ptr<const void> owner) {
+  owner_ = std::move(owner);
+  replicas_.push_back(
+      {.origin = on_host(data), .extent = {0, bytes_}, .valid = RangeSet({0, bytes_})});
+}
+
+Storage::Replica* Storage::find(const Memory& memory) {
+  for (Replica& replica : replicas_) {
+    if (replica.origin.memory == &memory) return &replica;
+  }
+  return nullptr;
+}
+
+Range Storage::extent_for(const Replica* replica, const Memory& memory, Range range) const {
+  // The host's pages cost nothing until they are touched.
+  if (&memory == &host_memory()) return {0, bytes_};
+  Range extent = range;
+  if (replica != nullptr) {
+    // Doubling keeps a loop that writes row after row from copying all rows each time.
+    const Range old = replica->extent;
+    const bool doubles = 2 * old.size() < memory.capacity() - memory.use().in_use;
+    const Index slack = doubles && range.size() < old.size() / 2 ? old.size() : 0;
+    extent = old.hull(range);
+    if (range.end > old.end) extent.end = std::max(extent.end, old.end + slack);
+    if (range.begin < old.begin) extent.begin = std::min(extent.begin, old.begin - slack);
+  }
+  // An element then has the same alignment in every memory, which libraries care about.
+  extent.begin -= extent.begin % 256;
+  return extent.intersection({0, bytes_});
+}
+
+void Storage::reserve(Memory& memory, Range range) {
+  const auto has_room = [&] {
+    const Replica* replica = find(memory);
+    return replica != nullptr && replica->extent.contains(range);
+  };
+  std::unique_lock lock(mutex_);
+  if (has_room()) return;
+  constexpr Claim all = {everything, everything};
+  wait_for_claim(lock, all);
+  const ScopeExit unclaim([&] { drop_claim(all); });
+  if (!has_room()) grow(memory, range);
+}
+
+// No step is using the storage, so the copies here keep nobody waiting who could go on.
+void Storage::grow(Memory& memory, Range range) {
+  Replica* replica = find(memory);
+  const Range extent = extent_for(replica, memory, range);
+  Buffer buffer = memory.allocate(extent.size());
+  const Location origin = buffer.start() + -extent.begin;
+  if (replica == nullptr) replica = &replicas_.emplace_back();
+  for (const Range kept : replica->valid) {
+    copy_bytes(origin + kept.begin, replica->origin + kept.begin, kept.size());
+  }
+  replica->origin = origin;
+  replica->extent = extent;
+  replica->buffer = std::move(buffer);
+}
+
+void Storage::wait_for_claim(std::unique_lock<std::mutex>& lock, const Claim& claim) {
+  changed_.wait(lock, [&] {
+    return std::ranges::none_of(claims_, [&](const Claim& other) {
+      return claim.writes.overlaps(other.reads) || claim.writes.overlaps(other.writes) ||
+             claim.reads.overlaps(other.writes);
+    });
+  });
+  claims_.push_back(claim);
+}
+
+void Storage::drop_claim(const Claim& claim) {
+  claims_.erase(std::ranges::find(claims_, claim) - claims_.begin());
+  changed_.notify_all();
+}
+
+void Storage::claim(const Claim& claim) {
+  std::unique_lock lock(mutex_);
+  wait_for_claim(lock, claim);
+}
+
+void Storage::release(const Claim& claim) {
+  const std::scoped_lock lock(mutex_);
+  drop_claim(claim);
+}
+
+Location Storage::origin(Memory& memory) { return find(memory)->origin; }
+
+Index Storage::fetch(Memory& memory, Range range) {
+  std::unique_lock lock(mutex_);
+  Replica* target = find(memory);
+  if (target == nullptr || !target->extent.contains(range)) {
+    throw std::logic_error("a step on " + memory.name() + " uses bytes that it has not reserved");
+  }
+  changed_.wait(lock, [&] { return target->valid.contains(range) || !target->being_filled; });
+  if (target->valid.contains(range)) return 0;
+
+  // Bytes that are valid nowhere were never written, and stay as they are.
+  RangeSet missing(range);
+  for (const Range present : target->valid.intersection(range)) missing.remove(present);
+  SmallVector<std::pair<Location, Range>, 4> pieces;
+  const auto take_from = [&](const Replica& source) {
+    for (const Range wanted : RangeSet(missing)) {
+      for (const Range piece : source.valid.intersection(wanted)) {
+        pieces.push_back({source.origin, piece});
+        missing.remove(piece);
+      }
+    }
+  };
+  // The host first: that copy does not wait for the work of any other device.
+  if (const Replica* host = find(host_memory())) take_from(*host);
+  for (const Replica& source : replicas_) take_from(source);
+
+  target->being_filled = true;
+  lock.unlock();
+  const ScopeExit finish([&] {
+    if (!lock.owns_lock()) lock.lock();
+    target->being_filled = false;
+    changed_.notify_all();
+  });
+  Index moved = 0;
+  for (const auto& [source, piece] : pieces) {
+    copy_bytes(target->origin + piece.begin, source + piece.begin, piece.size());
+    moved += piece.size();
+  }
+  lock.lock();
+  for (const auto& [source, piece] : pieces) target->valid.add(piece);
+  return moved;
+}
+
+void Storage::commit(Memory& memory, Range range) {
+  const std::scoped_lock lock(mutex_);
+  for (Replica& replica : replicas_) {
+    if (replica.origin.memory == &memory) {
+      replica.valid.add(range);
+      continue;
+    }
+    if (settings().poison) {
+      for (const Range stale : replica.valid.intersection(range)) {
+        replica.origin.memory->poison(replica.origin.address + stale.begin, stale.size());
+      }
+    }
+    replica.valid.remove(range);
+  }
+}
+
+Index Storage::valid_bytes(const Memory& memory, Range range) {
+  const std::scoped_lock lock(mutex_);
+  const Replica* replica = find(memory);
+  return replica != nullptr ? replica->valid.intersection(range).size() : 0;
+}
+
+Index Storage::bytes_to_reserve(const Memory& memory, Range range) {
+  const std::scoped_lock lock(mutex_);
+  const Replica* replica = find(memory);
+  if (replica != nullptr && replica->extent.contains(range)) return 0;
+  return extent_for(replica, memory, range).size();
+}
+
+SmallVector<Memory*, 2> Storage::memories() {
+  const std::scoped_lock lock(mutex_);
+  SmallVector<Memory*, 2> list;
+  for (const Replica& replica : replicas_) {
+    if (!replica.valid.empty()) list.push_back(replica.origin.memory);
+  }
+  return list;
+}
+
+void Storage::discard() {
+  const std::scoped_lock lock(mutex_);
+  replicas_.clear();
+}
+
+}  // namespace abreast::detail
