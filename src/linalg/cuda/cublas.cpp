@@ -1,0 +1,173 @@
+// Products and solves on a GPU, by cuBLAS and cuSOLVER.
+
+#include <cublas_v2.h>
+#include <cusolverDn.h>
+
+#include <complex>
+#include <vector>
+
+#include "devices/cuda/cuda_device.h"
+#include "linalg/tasks.h"
+#include "support/fail.h"
+
+namespace abreast::detail {
+namespace {
+
+using Turn = CudaDevice::Turn;
+
+void check(cublasStatus_t status) {
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  fail(status == CUBLAS_STATUS_ALLOC_FAILED ? Error::Kind::memory : Error::Kind::device,
+       "cuBLAS: {}", cublasGetStatusString(status));
+}
+
+void check(cusolverStatus_t status) {
+  if (status == CUSOLVER_STATUS_SUCCESS) return;
+  if (status == CUSOLVER_STATUS_ALLOC_FAILED) fail(Error::Kind::memory, "cuSOLVER has no memory");
+  fail(Error::Kind::device, "cuSOLVER failed (error {})", static_cast<int>(status));
+}
+
+/// Creates a library's handle, which takes memory that the pools may be keeping.
+template <class Handle, class Status>
+Handle create(Status (*make)(Handle*)) {
+  Handle handle = nullptr;
+  Status status = {};
+  Pool::retry_after_trimming([&] { return (status = make(&handle)) == Status(); });
+  check(status);
+  return handle;
+}
+
+// The handles last as long as their device.
+
+struct Blas {
+  explicit Blas(const Turn& turn) : handle(create(cublasCreate)) {
+    check(cublasSetStream(handle, turn.stream()));
+    check(cublasSetSmCountTarget(handle, turn.partition_sms()));
+  }
+  cublasHandle_t handle;
+};
+
+struct Solver {
+  explicit Solver(const Turn& turn) : handle(create(cusolverDnCreate)) {
+    check(cusolverDnSetStream(handle, turn.stream()));
+  }
+  cusolverDnHandle_t handle;
+};
+
+bool is_single(DType dtype) { return real_type(dtype) == DType::float32; }
+
+cudaDataType data_type(DType dtype) {
+  if (is_complex(dtype)) return is_single(dtype) ? CUDA_C_32F : CUDA_C_64F;
+  return is_single(dtype) ? CUDA_R_32F : CUDA_R_64F;
+}
+
+cublasOperation_t flag(const BlasMatrix& matrix) {
+  return matrix.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+}
+
+// cuBLAS is column-major, so it is asked for the transposed product, with the factors swapped.
+void run_product(const Product& /*product*/, const Launch& launch) {
+  const ProductBatch p(launch);
+  const Turn turn(launch);
+  cublasHandle_t handle = turn.state<Blas>().handle;
+  // A complex number starts with its real part, so these serve real products too.
+  static constexpr std::complex<float> singles[] = {1, 0};
+  static constexpr std::complex<double> doubles[] = {1, 0};
+  const bool single = is_single(p.dtype);
+  const void* one = single ? static_cast<const void*>(&singles[0]) : &doubles[0];
+  const void* zero = single ? static_cast<const void*>(&singles[1]) : &doubles[1];
+  const cudaDataType type = data_type(p.dtype);
+  const cublasComputeType_t compute = single ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F;
+  const auto stride = [&](std::size_t argument) { return p.space.inner_stride(argument); };
+  const Index most = std::min({stride(0), stride(1), stride(2)}) >= 0 ? largest_blas_extent : 1;
+
+  p.space.for_each_run(p.members, [&](Range run) {
+    for (Index first = run.begin; first < run.end; first += most) {
+      const auto count = static_cast<int>(std::min(most, run.end - first));
+      const void* a = pointer_to(p.address(0, first));
+      const void* b = pointer_to(p.address(1, first));
+      void* c = pointer_to(p.address(2, first));
+      check(count == 1 ? cublasGemmEx(handle, flag(p.b), flag(p.a), p.n, p.m, p.k, one, b, type,
+                                      p.b.leading, a, type, p.a.leading, zero, c, type, p.n,
+                                      compute, CUBLAS_GEMM_DEFAULT)
+                       : cublasGemmStridedBatchedEx(
+                             handle, flag(p.b), flag(p.a), p.n, p.m, p.k, one, b, type, p.b.leading,
+                             stride(1), a, type, p.a.leading, stride(0), zero, c, type, p.n,
+                             stride(2), count, compute, CUBLAS_GEMM_DEFAULT));
+    }
+  });
+}
+
+void solve_one_by_one(const SolveBatch& batch, const Launch& launch, const Turn& turn) {
+  cusolverDnHandle_t handle = turn.state<Solver>().handle;
+  Memory& memory = launch.device.memory();
+  const cudaDataType type = data_type(batch.dtype);
+  const Index n = batch.n;
+  std::size_t device_bytes = 0;
+  std::size_t host_bytes = 0;
+  check(cusolverDnXgetrf_bufferSize(handle, nullptr, n, n, type,
+                                    pointer_to(batch.address(0, launch.rows.begin)), n, type,
+                                    &device_bytes, &host_bytes));
+  const Buffer work = memory.allocate(static_cast<Index>(device_bytes));
+  std::vector<std::byte> host_work(host_bytes);
+  const Buffer integers = memory.allocate((n + 1) * Index{sizeof(Index)});
+  auto* pivots = pointer_to<Index>(integers.address());
+  int* unused_status = pointer_to<int>(integers.address() + n * sizeof(Index));
+  for (Index row = launch.rows.begin; row < launch.rows.end; ++row) {
+    void* matrix = pointer_to(batch.address(0, row));
+    check(cusolverDnXgetrf(handle, nullptr, n, n, type, matrix, n, pivots, type,
+                           pointer_to(work.address()), device_bytes, host_work.data(), host_bytes,
+                           pointer_to<int>(batch.address(2, row))));
+    check(cusolverDnXgetrs(handle, nullptr, CUBLAS_OP_N, n, batch.sides, type, matrix, n, pivots,
+                           type, pointer_to(batch.address(1, row)), n, unused_status));
+  }
+  if (host_bytes > 0) memory.synchronize();
+}
+
+template <class T, class Getrf, class Getrs>
+void solve_together(const SolveBatch& batch, const Launch& launch, const Turn& turn, Getrf getrf,
+                    Getrs getrs) {
+  cublasHandle_t handle = turn.state<Blas>().handle;
+  Memory& memory = launch.device.memory();
+  const int n = batch.n;
+  constexpr Index most = 1 << 15;
+  for (Index first = launch.rows.begin; first < launch.rows.end; first += most) {
+    const auto count = static_cast<int>(std::min(most, launch.rows.end - first));
+    std::vector<Address> addresses;
+    for (const std::size_t argument : {0, 1}) {
+      for (int i = 0; i < count; ++i) addresses.push_back(batch.address(argument, first + i));
+    }
+    const Buffer table = memory.allocate(std::ssize(addresses) * Index{sizeof(Address)});
+    memory.upload(table.address(), addresses.data(), table.bytes());
+    const Buffer pivots = memory.allocate(Index{sizeof(int)} * n * count);
+    T** matrices = pointer_to<T*>(table.address());
+    int unused_status = 0;
+    check(getrf(handle, n, matrices, n, pointer_to<int>(pivots.address()),
+                pointer_to<int>(batch.address(2, first)), count));
+    check(getrs(handle, CUBLAS_OP_N, n, batch.sides, matrices, n, pointer_to<int>(pivots.address()),
+                matrices + count, n, &unused_status, count));
+  }
+}
+
+void run_solve(const Solve& /*solve*/, const Launch& launch) {
+  const SolveBatch batch(launch);
+  const Turn turn(launch);
+  // cuBLAS gives a whole matrix to few threads, which pays only for many small ones.
+  if (launch.rows.size() * 16 < batch.n) {
+    solve_one_by_one(batch, launch, turn);
+  } else if (batch.dtype == DType::float32) {
+    solve_together<float>(batch, launch, turn, cublasSgetrfBatched, cublasSgetrsBatched);
+  } else if (batch.dtype == DType::float64) {
+    solve_together<double>(batch, launch, turn, cublasDgetrfBatched, cublasDgetrsBatched);
+  } else if (batch.dtype == DType::complex64) {
+    solve_together<cuComplex>(batch, launch, turn, cublasCgetrfBatched, cublasCgetrsBatched);
+  } else {
+    solve_together<cuDoubleComplex>(batch, launch, turn, cublasZgetrfBatched, cublasZgetrsBatched);
+  }
+}
+
+[[maybe_unused]] const bool registered = product_runners.add(DeviceKind::cuda, run_product) &&
+                                         solve_runners.add(DeviceKind::cuda, run_solve);
+
+}  // namespace
+}  // namespace abreast::detail

@@ -1,0 +1,121 @@
+#include <algorithm>
+#include <utility>
+
+#include "abreast/creation.h"
+#include "abreast/elementwise.h"
+#include "abreast/linalg.h"
+#include "abreast/reductions.h"
+#include "abreast/views.h"
+#include "graph/build.h"
+#include "linalg/tasks.h"
+
+namespace abreast {
+
+using namespace detail;  // NOLINT(google-build-using-namespace)
+
+namespace {
+
+constexpr std::string_view name = "matmul";
+
+Shape batch_of(const Shape& shape) { return {shape.begin(), shape.end() - 2}; }
+
+Shape with_matrix(Shape batch, Index rows, Index columns) {
+  batch.push_back(rows);
+  batch.push_back(columns);
+  return batch;
+}
+
+Index rows_of(const Array& x) { return x.shape()[x.ndim() - 2]; }
+
+bool is_column_major_matrix(const Array& x) {
+  const std::optional<BlasMatrix> matrix = BlasMatrix::of(x.view());
+  return x.ndim() == 2 && matrix && matrix->transposed;
+}
+
+/// For what BLAS does not do, or does no better: one fused reduction.
+Array sum_of_products(Array a, Array b, DType dtype) {
+  Array terms = expand_dims(std::move(a), -1) * expand_dims(std::move(b), -3);
+  if (dtype == DType::boolean) return any(std::move(terms), -2);
+  Array total = sum(std::move(terms), -2);
+  return total.dtype() == dtype ? total : astype(std::move(total), dtype);
+}
+
+Array record_product(Array a, Array b, const Shape& batch, DType dtype) {
+  const Index m = rows_of(a);
+  const Index n = b.shape().back();
+  const Index k = a.shape().back();
+  View c = new_view(with_matrix(batch, m, n), dtype, axis_order(batch.size() + 2), name);
+  Shape axes = axis_order(c.rank());
+  axes.erase_if([&](Index axis) { return axis < std::ssize(batch) && batch[axis] == 1; });
+
+  const auto input = [&](Array x) {
+    const Shape shape = with_matrix(batch, rows_of(x), x.shape().back());
+    const Shape order = axis_order(x.ndim());
+    View view = converted(
+        std::move(x).view(), dtype, order,
+        [](const Layout& layout) { return BlasMatrix::of(layout).has_value(); }, name);
+    broadcast(view, shape, name);
+    return Port{{select_axes(view, axes), std::move(view.storage)}};
+  };
+  SmallVector<Port, 3> ports;
+  ports.push_back(input(std::move(a)));
+  ports.push_back(input(std::move(b)));
+  ports.push_back({{select_axes(c, axes), c.storage}, Access::write});
+  ports[1].view.shape.insert(axes.size() - 2, m);
+  ports[1].view.strides.insert(axes.size() - 2, 0);
+
+  static const auto* const task = new std::shared_ptr<const Task>(std::make_shared<Product>());
+  Cost cost;
+  cost.add_operations(dtype, (is_complex(dtype) ? 8.0 : 2.0) * static_cast<double>(c.size()) *
+                                 static_cast<double>(k));
+  record_call(*task, std::move(ports), cost);
+  return Array(std::move(c));
+}
+
+Array product_of_matrices(Array a, Array b, const Shape& batch) {
+  const DType dtype = result_type(a.dtype(), b.dtype());
+  const Index m = rows_of(a);
+  const Index n = b.shape().back();
+  const Index k = a.shape().back();
+  if (a.size() == 0 || b.size() == 0) return zeros(with_matrix(batch, m, n), dtype);
+  if (!is_floating(dtype) || (m == 1 && n == 1) || std::max({m, n, k}) > largest_blas_extent) {
+    return sum_of_products(std::move(a), std::move(b), dtype);
+  }
+  // Column-major in, column-major out: the transposed product has the layout that BLAS is given.
+  if (is_column_major_matrix(a) && is_column_major_matrix(b)) {
+    return transpose(
+        record_product(transpose(std::move(b)), transpose(std::move(a)), batch, dtype));
+  }
+  // A stack times one matrix is one tall product.
+  if (b.ndim() == 2 && a.ndim() > 2 && is_contiguous(a) && a.size() / k <= largest_blas_extent) {
+    return reshape(record_product(reshape(std::move(a), {-1, k}), std::move(b), {}, dtype),
+                   with_matrix(batch, m, n));
+  }
+  return record_product(std::move(a), std::move(b), batch, dtype);
+}
+
+}  // namespace
+
+Array matmul(Array a, Array b) {
+  require_value(a, name);
+  require_value(b, name);
+  const auto refuse = [&](std::string_view reason) {
+    fail(Error::Kind::value, "matmul: the shapes {} and {} do not match: {}", to_string(a.shape()),
+         to_string(b.shape()), reason);
+  };
+  if (a.ndim() == 0 || b.ndim() == 0) refuse("each needs an axis; use * to scale");
+  const bool a_is_vector = a.ndim() == 1;
+  const bool b_is_vector = b.ndim() == 1;
+  if (a.shape().back() != (b_is_vector ? b.shape()[0] : rows_of(b))) {
+    refuse("the first must have as many columns as the second has rows");
+  }
+  if (a_is_vector) a = expand_dims(std::move(a), 0);
+  if (b_is_vector) b = expand_dims(std::move(b), 1);
+  const Shape batch = broadcast_shapes(batch_of(a.shape()), batch_of(b.shape()), "matmul's batch");
+  Array c = product_of_matrices(std::move(a), std::move(b), batch);
+  if (a_is_vector) c = squeeze(std::move(c), -2);
+  if (b_is_vector) c = squeeze(std::move(c), -1);
+  return c;
+}
+
+}  // namespace abreast
