@@ -1,0 +1,47 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "abreast/runtime.h"
+#include "commands.h"
+#include "support/units.h"
+
+namespace abreast::cli {
+namespace {
+
+void print_json(const std::vector<DeviceInfo>& list) {
+  using Json = nlohmann::ordered_json;
+  Json json = Json::array();
+  for (const DeviceInfo& device : list) {
+    json.push_back({{"name", device.name},
+                    {"kind", device.kind},
+                    {"model", device.model},
+                    {"memory", device.memory},
+                    {"bandwidth", device.bandwidth},
+                    {"float32_rate", device.float32_rate},
+                    {"float64_rate", device.float64_rate},
+                    {"unusable", device.unusable.empty() ? Json() : Json(device.unusable)}});
+  }
+  fmt::print("{}\n", json.dump(2));
+}
+
+void print_table(const std::vector<DeviceInfo>& list) {
+  fmt::print("{:<7} {:>10} {:>8} {:>13} {:>13}  model\n", "device", "memory", "GB/s", "f32 GFLOP/s",
+             "f64 GFLOP/s");
+  for (const DeviceInfo& device : list) {
+    if (device.unusable.empty()) {
+      fmt::print("{:<7} {:>10} {:>8.0f} {:>13.0f} {:>13.0f}  {}\n", device.name,
+                 detail::format_bytes(static_cast<double>(device.memory)), device.bandwidth / 1e9,
+                 device.float32_rate / 1e9, device.float64_rate / 1e9, device.model);
+    } else {
+      fmt::print("{:<7} {} cannot be used: {}\n", device.name, device.model, device.unusable);
+    }
+  }
+  fmt::print("Speeds are estimated from each device's description.\n");
+}
+
+}  // namespace
+
+void show_devices(bool as_json) { (as_json ? print_json : print_table)(devices()); }
+
+}  // namespace abreast::cli

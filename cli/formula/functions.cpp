@@ -1,0 +1,220 @@
+#include "formula/functions.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "abreast/abreast.hpp"
+#include "devices/op_table.h"
+#include "support/fail.h"
+
+namespace abreast::formula {
+
+using detail::fail;
+
+/// The values of a call, by position. Arrays are moved out, so that temporaries die early and fuse.
+class Arguments {
+ public:
+  Arguments(const std::string& name, const Function& function, std::vector<Value> values)
+      : name_(name), function_(function), values_(std::move(values)) {}
+
+  bool given(std::size_t i) const { return !std::holds_alternative<None>(values_[i]); }
+
+  Array array(std::size_t i) { return to_array(std::move(values_[i]), what(i)); }
+  Operand operand(std::size_t i) { return to_operand(std::move(values_[i]), what(i)); }
+  Scalar scalar(std::size_t i) const {
+    if (const auto* number = std::get_if<Scalar>(&values_[i])) return *number;
+    fail(Error::Kind::type, "{} must be a number", what(i));
+  }
+  Index index(std::size_t i) const { return to_index(values_[i], what(i)); }
+  double real(std::size_t i) const { return given(i) ? to_real(values_[i], what(i)) : 0; }
+  bool flag(std::size_t i) const { return real(i) != 0; }
+  Shape shape(std::size_t i) const { return given(i) ? to_shape(values_[i], what(i)) : Shape(); }
+  Axes axes(std::size_t i) const { return given(i) ? Axes(shape(i)) : Axes(); }
+  std::optional<Index> optional_index(std::size_t i) const {
+    return given(i) ? std::optional(index(i)) : std::nullopt;
+  }
+  std::optional<DType> optional_dtype(std::size_t i) const {
+    return given(i) ? std::optional(to_dtype(values_[i], what(i))) : std::nullopt;
+  }
+  DType dtype(std::size_t i) const { return optional_dtype(i).value_or(DType::float64); }
+  fft::Norm norm(std::size_t i) const {
+    const auto* text = std::get_if<std::string>(&values_[i]);
+    const std::string word = text != nullptr ? *text : "";
+    if (!given(i) || word == "backward") return fft::Norm::backward;
+    if (word == "ortho") return fft::Norm::ortho;
+    if (word == "forward") return fft::Norm::forward;
+    fail(Error::Kind::value, "{} must be 'backward', 'ortho' or 'forward'", what(i));
+  }
+
+ private:
+  std::string what(std::size_t i) const { return name_ + ": " + function_.parameters[i]; }
+
+  const std::string& name_;
+  const Function& function_;
+  std::vector<Value> values_;
+};
+
+namespace {
+
+using Table = std::map<std::string, Function, std::less<>>;
+
+void add_elementwise(Table& table) {
+  for (std::size_t row = 0; row < detail::op_table.size(); ++row) {
+    const std::size_t inputs = detail::op_table[row].inputs;
+    std::vector<std::string> parameters = {inputs == 1 ? "x" : "x1", "x2", "x3"};
+    parameters.resize(inputs);
+    table[std::string(detail::op_table[row].name)] = {parameters, inputs, [=](Arguments& a) {
+                                                        std::vector<Operand> operands;
+                                                        operands.reserve(inputs);
+                                                        for (std::size_t i = 0; i < inputs; ++i)
+                                                          operands.push_back(a.operand(i));
+                                                        return apply_op(static_cast<Op>(row),
+                                                                        operands);
+                                                      }};
+  }
+}
+
+void add_reductions(Table& table) {
+  for (const auto& [name, reduce] : {std::pair("sum", &sum),
+                                     {"prod", &prod},
+                                     {"mean", &mean},
+                                     {"min", &min},
+                                     {"max", &max},
+                                     {"any", &any},
+                                     {"all", &all}}) {
+    table[name] = {{"x", "axis", "keepdims"}, 1, [f = reduce](Arguments& a) {
+                     return f(a.array(0), a.axes(1), a.flag(2));
+                   }};
+  }
+  for (const auto& [name, spread] : {std::pair("var", &var), {"std", &stddev}}) {
+    table[name] = {{"x", "axis", "keepdims", "correction", "ddof"}, 1, [f = spread](Arguments& a) {
+                     return f(a.array(0), a.axes(1), a.flag(2), a.real(a.given(3) ? 3 : 4));
+                   }};
+  }
+  for (const auto& [name, search] : {std::pair("argmin", &argmin), {"argmax", &argmax}}) {
+    table[name] = {{"x", "axis", "keepdims"}, 1, [f = search](Arguments& a) {
+                     return f(a.array(0), a.optional_index(1), a.flag(2));
+                   }};
+  }
+}
+
+void add_transforms(Table& table) {
+  const auto add = [&](const std::string& name, auto* one, auto* two, auto* many) {
+    table[name] = {{"x", "n", "axis", "norm"}, 1, [one](Arguments& a) {
+                     return one(a.array(0),
+                                {a.optional_index(1), a.optional_index(2).value_or(-1), a.norm(3)});
+                   }};
+    for (const auto& [suffix, transform] : {std::pair("2", two), {"n", many}}) {
+      table[name + suffix] = {{"x", "s", "axes", "norm"}, 1, [f = transform](Arguments& a) {
+                                return f(a.array(0), {a.shape(1), a.axes(2), a.norm(3)});
+                              }};
+    }
+  };
+  add("fft", fft::fft, fft::fft2, fft::fftn);
+  add("ifft", fft::ifft, fft::ifft2, fft::ifftn);
+  add("rfft", fft::rfft, fft::rfft2, fft::rfftn);
+  add("irfft", fft::irfft, fft::irfft2, fft::irfftn);
+}
+
+Array take_or_flat(Arguments& a) {
+  return take(a.given(2) ? a.array(0) : reshape(a.array(0), {-1}), a.array(1),
+              a.optional_index(2).value_or(0));
+}
+
+Array range(Arguments& a) {
+  const Scalar step = a.given(2) ? a.scalar(2) : Scalar(1);
+  return a.given(1) ? arange(a.scalar(0), a.scalar(1), step, a.optional_dtype(3))
+                    : arange(0, a.scalar(0), step, a.optional_dtype(3));
+}
+
+Table make_table() {
+  using A = Arguments&;
+  // clang-format off
+  Table table = {
+    {"matmul",           {{"x1", "x2"}, 2,              [](A a) { return matmul(a.array(0), a.array(1)); }}},
+    {"solve",            {{"x1", "x2"}, 2,              [](A a) { return linalg::solve(a.array(0), a.array(1)); }}},
+    {"take",             {{"x", "indices", "axis"}, 2,  take_or_flat}},
+    {"take_along_axis",  {{"x", "indices", "axis"}, 2,  [](A a) { return take_along_axis(a.array(0), a.array(1), a.optional_index(2).value_or(-1)); }}},
+    {"reshape",          {{"x", "shape"}, 2,            [](A a) { return reshape(a.array(0), a.shape(1)); }}},
+    {"permute_dims",     {{"x", "axes"}, 2,             [](A a) { return permute_dims(a.array(0), a.shape(1)); }}},
+    {"transpose",        {{"x", "axes"}, 1,             [](A a) { return a.given(1) ? permute_dims(a.array(0), a.shape(1)) : transpose(a.array(0)); }}},
+    {"matrix_transpose", {{"x"}, 1,                     [](A a) { return matrix_transpose(a.array(0)); }}},
+    {"expand_dims",      {{"x", "axis"}, 2,             [](A a) { return expand_dims(a.array(0), a.index(1)); }}},
+    {"squeeze",          {{"x", "axis"}, 1,             [](A a) { return squeeze(a.array(0), a.axes(1)); }}},
+    {"flip",             {{"x", "axis"}, 1,             [](A a) { return flip(a.array(0), a.axes(1)); }}},
+    {"broadcast_to",     {{"x", "shape"}, 2,            [](A a) { return broadcast_to(a.array(0), a.shape(1)); }}},
+    {"copy",             {{"x"}, 1,                     [](A a) { return copy(a.array(0)); }}},
+    {"astype",           {{"x", "dtype"}, 2,            [](A a) { return astype(a.array(0), a.dtype(1)); }}},
+    {"asarray",          {{"x", "dtype"}, 1,            [](A a) { return a.given(1) ? astype(a.array(0), a.dtype(1)) : a.array(0); }}},
+    {"zeros",            {{"shape", "dtype"}, 1,        [](A a) { return zeros(a.shape(0), a.dtype(1)); }}},
+    {"ones",             {{"shape", "dtype"}, 1,        [](A a) { return ones(a.shape(0), a.dtype(1)); }}},
+    {"full",             {{"shape", "fill_value", "dtype"}, 2,      [](A a) { return full(a.shape(0), a.scalar(1), a.optional_dtype(2)); }}},
+    {"arange",           {{"start", "stop", "step", "dtype"}, 1,    range}},
+    {"linspace",         {{"start", "stop", "num", "dtype"}, 3,     [](A a) { return linspace(a.real(0), a.real(1), a.index(2), a.dtype(3)); }}},
+    {"eye",              {{"n", "dtype"}, 1,            [](A a) { return eye(a.index(0), a.dtype(1)); }}},
+  };
+  // clang-format on
+  add_elementwise(table);
+  add_reductions(table);
+  add_transforms(table);
+  // Where NumPy's name is not the standard's.
+  for (const auto& [numpy, standard] : {std::pair("absolute", "abs"),
+                                        {"power", "pow"},
+                                        {"conjugate", "conj"},
+                                        {"mod", "remainder"},
+                                        {"arcsin", "asin"},
+                                        {"arccos", "acos"},
+                                        {"arctan", "atan"},
+                                        {"arctan2", "atan2"},
+                                        {"arcsinh", "asinh"},
+                                        {"arccosh", "acosh"},
+                                        {"arctanh", "atanh"},
+                                        {"array", "asarray"}}) {
+    table[numpy] = table.at(standard);
+  }
+  return table;
+}
+
+}  // namespace
+
+const Table& functions() {
+  static const Table table = make_table();
+  return table;
+}
+
+Value call(const std::string& name, std::vector<Value> values) {
+  const Function& function = functions().at(name);
+  Arguments arguments(name, function, std::move(values));
+  return function.body(arguments);
+}
+
+Array subscripted(Array x, std::vector<Value> subscripts) {
+  std::vector<Subscript> basic;
+  std::optional<Array> indices;
+  Index axis = 0;
+  for (Value& value : subscripts) {
+    if (const auto* slice = std::get_if<Slice>(&value)) {
+      basic.emplace_back(*slice);
+    } else if (std::holds_alternative<Ellipsis>(value)) {
+      basic.emplace_back(ellipsis);
+    } else if (std::holds_alternative<None>(value)) {
+      basic.emplace_back(newaxis);
+    } else if (std::holds_alternative<Scalar>(value) || indices) {
+      basic.emplace_back(to_index(value, "an index, apart from one index array,"));
+    } else {
+      axis = std::ssize(basic);
+      indices = to_array(std::move(value), "an index");
+      basic.emplace_back(Slice());
+    }
+  }
+  x = x.at(basic);
+  if (!indices) return x;
+  if (!std::ranges::all_of(basic,
+                           [](const Subscript& s) { return std::holds_alternative<Slice>(s); })) {
+    fail(Error::Kind::index, "beside an index array, the other indices must be slices");
+  }
+  return take(std::move(x), std::move(*indices), axis);
+}
+
+}  // namespace abreast::formula

@@ -1,0 +1,286 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "abreast/runtime.h"
+#include "formula/formula.h"
+#include "formula/functions.h"
+#include "formula/lexer.h"
+#include "formula/names.h"
+
+namespace abreast::formula {
+namespace {
+
+using Kind = Operation::Kind;
+
+struct Infix {
+  std::string_view symbol;
+  int precedence;
+  const char* function;
+};
+
+constexpr int comparison = 1;
+constexpr int sign = 8;
+constexpr int power = 9;
+
+constexpr Infix infixes[] = {{"==", comparison, "equal"},
+                             {"!=", comparison, "not_equal"},
+                             {"<", comparison, "less"},
+                             {"<=", comparison, "less_equal"},
+                             {">", comparison, "greater"},
+                             {">=", comparison, "greater_equal"},
+                             {"|", 2, "bitwise_or"},
+                             {"^", 3, "bitwise_xor"},
+                             {"&", 4, "bitwise_and"},
+                             {"<<", 5, "bitwise_left_shift"},
+                             {">>", 5, "bitwise_right_shift"},
+                             {"+", 6, "add"},
+                             {"-", 6, "subtract"},
+                             {"*", 7, "multiply"},
+                             {"/", 7, "divide"},
+                             {"//", 7, "floor_divide"},
+                             {"%", 7, "remainder"},
+                             {"@", 7, "matmul"},
+                             {"**", power, "pow"}};
+
+/// Python's arithmetic on plain numbers, except that a whole number past 64 bits becomes a float.
+Scalar fold(const std::string& function, std::vector<Value> numbers) {
+  const auto scope = use("cpu");
+  const auto compute = [&](std::vector<Value> values) {
+    return to_scalar(std::get<Array>(call(function, std::move(values))));
+  };
+  const auto is_whole = [](const Value& value) {
+    return is_integer(std::get<Scalar>(value).dtype());
+  };
+  const bool may_overflow = function == "add" || function == "subtract" || function == "multiply" ||
+                            function == "pow" || function == "negative";
+  if (may_overflow && std::ranges::all_of(numbers, is_whole)) {
+    std::vector<Value> reals;
+    reals.reserve(numbers.size());
+    for (const Value& number : numbers) reals.emplace_back(Scalar(to_real(number, function)));
+    const bool is_fraction = function == "pow" && to_real(numbers[1], function) < 0;
+    const double real = to_real(compute(std::move(reals)), function);
+    if (is_fraction || std::abs(real) >= 0x1p63) return real;
+  }
+  return compute(std::move(numbers));
+}
+
+class Parser {
+ public:
+  Parser(std::string_view formula, const Scope& scope) : lexer_(formula), scope_(scope) {}
+
+  Program read() {
+    expression();
+    if (lexer_.peek().kind != Token::Kind::end) {
+      lexer_.refuse(lexer_.peek(), "expected an operator, or the end");
+    }
+    return std::move(program_);
+  }
+
+ private:
+  void emit_literal(Value value) { program_.push_back({.value = std::move(value)}); }
+
+  void emit_operator(const std::string& function, std::size_t count) {
+    const auto first = program_.end() - static_cast<std::ptrdiff_t>(count);
+    const auto is_number = [](const Operation& o) {
+      return std::holds_alternative<Scalar>(o.value);
+    };
+    if (std::all_of(first, program_.end(), is_number)) {
+      std::vector<Value> numbers;
+      for (auto it = first; it != program_.end(); ++it) numbers.push_back(it->value);
+      program_.erase(first, program_.end());
+      emit_literal(fold(function, std::move(numbers)));
+      return;
+    }
+    std::vector<std::size_t> positions(count);
+    std::iota(positions.begin(), positions.end(), 0);
+    program_.push_back({Kind::call, count, function, {}, std::move(positions)});
+  }
+
+  /// Takes operators that bind at least as tightly as `weakest`.
+  void expression(int weakest = comparison) {
+    if (++depth_ > deepest_nesting) {
+      lexer_.refuse(lexer_.peek(), fmt::format("it is nested more than {} deep", deepest_nesting));
+    }
+    signed_operand();
+    bool compared = false;
+    while (true) {
+      const Token token = lexer_.peek();
+      const auto* infix =
+          std::ranges::find_if(infixes, [&](const Infix& i) { return token.is(i.symbol); });
+      if (infix == std::end(infixes) || infix->precedence < weakest) break;
+      if (infix->precedence == comparison && std::exchange(compared, true)) {
+        lexer_.refuse(token, "comparisons cannot be chained; write (a < b) & (b < c)");
+      }
+      lexer_.next();
+      expression(infix->precedence == power ? sign : infix->precedence + 1);
+      emit_operator(infix->function, 2);
+    }
+    --depth_;
+  }
+
+  void signed_operand() {
+    for (const auto& [symbol, function] :
+         {std::pair("-", "negative"), {"+", "positive"}, {"~", "bitwise_invert"}}) {
+      if (!lexer_.accept(symbol)) continue;
+      expression(sign);
+      return emit_operator(function, 1);
+    }
+    atom();
+    while (true) {
+      if (lexer_.accept("[")) {
+        program_.push_back({Kind::subscript, 1 + list("]", [&] { subscript(); }).count});
+      } else if (lexer_.accept(".")) {
+        attribute(lexer_.next());
+      } else {
+        return;
+      }
+    }
+  }
+
+  struct List {
+    std::size_t count = 0;
+    bool has_comma = false;
+  };
+
+  /// Items with commas between them, up to and including `close`.
+  template <class Item>
+  List list(std::string_view close, Item item) {
+    List result;
+    while (!lexer_.accept(close)) {
+      item();
+      ++result.count;
+      if (!lexer_.accept(",")) {
+        lexer_.expect(close);
+        break;
+      }
+      result.has_comma = true;
+    }
+    return result;
+  }
+
+  void atom() {
+    const Token token = lexer_.next();
+    if (token.kind == Token::Kind::number) return emit_literal(lexer_.number(token));
+    if (token.kind == Token::Kind::text) return emit_literal(std::string(token.text));
+    if (token.kind == Token::Kind::name) return name(token);
+    if (token.is("...")) return emit_literal(ellipsis);
+    if (!token.is("(") && !token.is("[")) lexer_.refuse(token, "expected a name, a number or '('");
+    const auto [count, has_comma] = list(token.is("(") ? ")" : "]", [&] { expression(); });
+    if (token.is("[") || count != 1 || has_comma) program_.push_back({Kind::tuple, count});
+  }
+
+  void name(Token token) {
+    if (scope_.arrays.contains(token.text) && !lexer_.peek().is("(")) {
+      program_.push_back({Kind::variable, 0, std::string(token.text)});
+      return;
+    }
+    while (is_module(token.text) && lexer_.accept(".")) token = lexer_.next();
+    if (lexer_.peek().is("(")) return function_call(token, /*is_method=*/false);
+    if (std::optional<Value> constant = find_constant(token.text, scope_)) {
+      return emit_literal(std::move(*constant));
+    }
+    const std::string hint = suggestion(token.text, scope_);
+    lexer_.refuse(token,
+                  functions().contains(token.text)
+                      ? fmt::format("'{0}' is a function; write {0}(...)", token.text)
+                      : fmt::format("'{0}' is not given; add {0}=FILE.npy{1}", token.text, hint));
+  }
+
+  void attribute(const Token& token) {
+    if (lexer_.peek().is("(")) return function_call(token, /*is_method=*/true);
+    if (token.text == "T") return emit_operator("transpose", 1);
+    if (token.text == "mT") return emit_operator("matrix_transpose", 1);
+    if (token.text == "real" || token.text == "imag")
+      return emit_operator(std::string(token.text), 1);
+    lexer_.refuse(token, "expected T, mT, real, imag or a call after the dot");
+  }
+
+  /// The parameter that the next argument is for.
+  std::size_t parameter(const Token& callee, const Function& function, std::size_t by_position) {
+    const std::vector<std::string>& names = function.parameters;
+    Lexer ahead = lexer_;
+    const Token first = ahead.next();
+    std::size_t position = by_position;
+    if (first.kind == Token::Kind::name && ahead.accept("=")) {
+      lexer_ = ahead;
+      position = std::ranges::find(names, first.text) - names.begin();
+    }
+    if (position >= names.size()) {
+      lexer_.refuse(first, fmt::format("{} takes only ({})", callee.text, fmt::join(names, ", ")));
+    }
+    return position;
+  }
+
+  void function_call(const Token& callee, bool is_method) {
+    const auto found = functions().find(callee.text);
+    if (found == functions().end()) {
+      lexer_.refuse(callee, fmt::format("there is no function '{}'{}", callee.text,
+                                        suggestion(callee.text, {})));
+    }
+    const auto& [name, function] = *found;
+    std::vector<std::size_t> positions(is_method ? 1 : 0);
+    lexer_.expect("(");
+    if (is_method && (name == "reshape" || name == "transpose") && !lexer_.peek().is(")")) {
+      // As in NumPy, these methods also take their numbers one by one.
+      const std::size_t count = list(")", [&] { expression(); }).count;
+      if (count > 1) program_.push_back({Kind::tuple, count});
+      positions.push_back(1);
+    } else {
+      list(")", [&, &function = function] {
+        const Token start = lexer_.peek();
+        const std::size_t position = parameter(callee, function, positions.size());
+        if (std::ranges::count(positions, position) > 0) {
+          lexer_.refuse(start, fmt::format("{} is given twice", function.parameters[position]));
+        }
+        positions.push_back(position);
+        expression();
+      });
+    }
+    for (std::size_t i = 0; i < function.required; ++i) {
+      if (std::ranges::count(positions, i) > 0) continue;
+      lexer_.refuse(callee,
+                    fmt::format("{}({}) is missing {}", name, fmt::join(function.parameters, ", "),
+                                function.parameters[i]));
+    }
+    program_.push_back({Kind::call, positions.size(), name, {}, positions});
+  }
+
+  void subscript() {
+    const auto optional_part = [&] {
+      const Token& token = lexer_.peek();
+      if (token.is(":") || token.is(",") || token.is("]")) return emit_literal(None());
+      expression();
+    };
+    if (lexer_.peek().is(":")) {
+      emit_literal(None());
+    } else {
+      expression();
+    }
+    if (!lexer_.accept(":")) return;
+    optional_part();
+    if (lexer_.accept(":")) {
+      optional_part();
+    } else {
+      emit_literal(None());
+    }
+    program_.push_back({Kind::slice, 3});
+  }
+
+  Lexer lexer_;
+  const Scope& scope_;
+  Program program_;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+Program parse(std::string_view formula, const Scope& scope) {
+  return Parser(formula, scope).read();
+}
+
+}  // namespace abreast::formula
