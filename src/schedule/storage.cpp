@@ -6,6 +6,7 @@
 
 #include "support/scope_exit.h"
 #include "support/settings.h"
+#include "support/units.h"
 
 namespace abreast::detail {
 
@@ -25,13 +26,15 @@ Storage::Replica* Storage::find(const Memory& memory) {
 Range Storage::extent_for(const Replica* replica, const Memory& memory, Range range) const {
   // The host's pages cost nothing until they are touched.
   if (&memory == &host_memory()) return {0, bytes_};
-  Range extent = range;
+  // With a margin, a halo or a slightly different cut needs no second copy of the whole share.
+  const Index margin = range.size() / 64 + 32 * KiB;
+  Range extent = {std::max<Index>(range.begin - margin, 0), range.end + margin};
   if (replica != nullptr) {
     // Doubling keeps a loop that writes row after row from copying all rows each time.
     const Range old = replica->extent;
     const bool doubles = 2 * old.size() < memory.capacity() - memory.use().in_use;
     const Index slack = doubles && range.size() < old.size() / 2 ? old.size() : 0;
-    extent = old.hull(range);
+    extent = old.hull(extent);
     if (range.end > old.end) extent.end = std::max(extent.end, old.end + slack);
     if (range.begin < old.begin) extent.begin = std::min(extent.begin, old.begin - slack);
   }

@@ -196,6 +196,7 @@ void dump_source(const Kernel& kernel, const Launch& launch, const std::filesyst
   const std::string source = GpuCall(kernel, launch).source();
   const std::filesystem::path path = folder / (digest(source) + ".cu");
   if (std::filesystem::exists(path)) return;
+  std::filesystem::create_directories(folder);
   OutputFile file(path);
   file.write(source);
   file.commit(/*durable=*/false);

@@ -1,0 +1,49 @@
+find_package(GTest 1.12 REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+add_library(test_main OBJECT helpers.cpp main.cpp)
+target_include_directories(test_main PUBLIC .)
+target_link_libraries(test_main PUBLIC abreast abreast_internal GTest::gtest GTest::gmock)
+target_compile_options(test_main PUBLIC -O1)  # builds twice as fast
+
+add_executable(array_tests
+  arrays/eager.cpp arrays/elementwise_test.cpp arrays/fft_test.cpp arrays/laziness_test.cpp
+  arrays/linalg_test.cpp arrays/memory_test.cpp arrays/process_test.cpp
+  arrays/random_programs_test.cpp arrays/reductions_test.cpp arrays/split_test.cpp
+  arrays/views_test.cpp)
+add_executable(core_tests
+  core/devices_test.cpp core/npy_test.cpp core/schedule_test.cpp core/support_test.cpp)
+target_link_libraries(array_tests PRIVATE test_main)
+target_link_libraries(core_tests PRIVATE test_main)
+
+set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels)
+set(cache ABREAST_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache)
+
+file(STRINGS device_lists.txt lines REGEX "^[a-z]")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS device_lists.txt)
+foreach(line IN LISTS lines)
+  separate_arguments(line)
+  list(POP_FRONT line name)
+  add_test(NAME arrays_on_${name} COMMAND array_tests --gtest_brief=1)
+  set_tests_properties(arrays_on_${name} PROPERTIES ENVIRONMENT "${line};${cache}" SKIP_RETURN_CODE 77)
+endforeach()
+
+add_test(NAME core COMMAND core_tests --gtest_brief=1)
+set_tests_properties(core PROPERTIES ENVIRONMENT ABREAST_DEVICES=cpu)
+
+add_test(NAME command COMMAND Python3::Interpreter -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+set_tests_properties(command PROPERTIES ENVIRONMENT "ABREAST_BUILD=${PROJECT_BINARY_DIR};${cache}")
+
+add_test(NAME install COMMAND Python3::Interpreter -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/install)
+set_tests_properties(install PROPERTIES ENVIRONMENT "ABREAST_BUILD=${PROJECT_BINARY_DIR};${cache}")
+
+if(TARGET abreast_cuda_compiler)
+  add_executable(compile_kernels compile_kernels.cpp)
+  target_link_libraries(compile_kernels PRIVATE abreast_cuda_compiler)
+  add_test(NAME forget_kernels COMMAND ${CMAKE_COMMAND} -E rm -rf ${kernels})
+  add_test(NAME kernels_compile COMMAND compile_kernels ${kernels} 90)
+  set_tests_properties(forget_kernels PROPERTIES FIXTURES_SETUP no_kernels)
+  set_property(TEST arrays_on_cpu APPEND PROPERTY ENVIRONMENT ABREAST_DUMP_KERNELS=${kernels})
+  set_tests_properties(arrays_on_cpu PROPERTIES FIXTURES_REQUIRED no_kernels FIXTURES_SETUP kernels)
+  set_tests_properties(kernels_compile PROPERTIES FIXTURES_REQUIRED kernels ENVIRONMENT ${cache})
+endif()
