@@ -9,3 +9,6 @@ set_target_properties(abreast_cli PROPERTIES OUTPUT_NAME abreast)
 target_include_directories(abreast_cli PRIVATE .)
 target_link_libraries(abreast_cli PRIVATE
   abreast abreast_internal CLI11::CLI11 nlohmann_json::nlohmann_json)
+if(TARGET abreast_cuda)
+  add_dependencies(abreast_cli abreast_cuda)
+endif()

@@ -31,7 +31,8 @@ Complex<T> operator-(Complex<T> a) {
 }
 template <class T>
 Complex<T> operator*(Complex<T> a, Complex<T> b) {
-  return Complex<T>(product(a.re, b.re) - product(a.im, b.im), product(a.re, b.im) + product(a.im, b.re));
+  return Complex<T>(product(a.re, b.re) - product(a.im, b.im),
+                    product(a.re, b.im) + product(a.im, b.re));
 }
 /// Smith's method, which does not overflow where the quotient fits.
 template <class T>

@@ -205,6 +205,15 @@ TEST(Bounded, RealFunctionsAreWithinFourUlps) {
   }
 }
 
+TEST(Bounded, ResultsNearTheLargestNumberAreFinite) {
+  const Array largest = asarray({std::numeric_limits<double>::max()});
+  EXPECT_DOUBLE_EQ(exp(asarray({709.7827128933})).item<double>(), std::exp(709.7827128933));
+  EXPECT_DOUBLE_EQ(cosh(asarray({710.4})).item<double>(), std::cosh(710.4));
+  EXPECT_DOUBLE_EQ(pow(2, asarray({1023.99999999})).item<double>(), std::pow(2, 1023.99999999));
+  EXPECT_DOUBLE_EQ(log1p(largest).item<double>(), 709.782712893384);
+  EXPECT_DOUBLE_EQ(asinh(largest).item<double>(), 710.4758600739439);
+}
+
 TEST(Bounded, ComplexFunctionsAreWithinEightEpsilons) {
   for (const DType dtype : {DType::complex64, DType::complex128}) {
     const Array z = random_array({2000}, dtype, 1) * 3;

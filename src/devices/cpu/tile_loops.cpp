@@ -59,6 +59,27 @@ void vector_loop(void* output, const void* const* inputs, Index count) {
   if (start < count) step(start, (count - start) * sizeof(T));
 }
 
+/// Asks the C library again wherever SLEEF has overflowed.
+template <class Operation, class T>
+void checked_vector_loop(void* output, const void* const* inputs, Index count) {
+  constexpr Index most = 256;
+  alignas(Doubles) T results[most];
+  for (Index start = 0; start < count; start += most) {
+    const Index length = count - start < most ? count - start : most;
+    const auto* a = static_cast<const T*>(inputs[0]) + start;
+    const auto* b = static_cast<const T*>(inputs[Operation::inputs - 1]) + start;
+    const void* part[] = {a, b};
+    vector_loop<Operation, T>(results, part, length);
+    Index infinite = 0;
+    for (Index i = 0; i < length; ++i) infinite += is_infinite(results[i]) ? 1 : 0;
+    for (Index i = 0; infinite > 0 && i < length; ++i) {
+      const void* element[] = {a + i, b + i};
+      if (is_infinite(results[i])) apply_loop<Operation, T>(results + i, element, 1);
+    }
+    std::memcpy(static_cast<T*>(output) + start, results, length * sizeof(T));
+  }
+}
+
 template <class To, class From>
 void convert_loop(void* output, const void* const* inputs, Index count) {
   auto* out = static_cast<To*>(output);
@@ -80,7 +101,9 @@ TileLoop find_apply(DType dtype) {
   return with_type(dtype, []<class T>() -> TileLoop {
     if constexpr ((Operation::takes_kinds & kind_of<T>) == 0) {
       return nullptr;
-    } else if constexpr (kind_of<T> == F && requires { typename Vectorised<Operation>::Exists; }) {
+    } else if constexpr (kind_of<T> == F && requires { Vectorised<Operation>::overflows_early; }) {
+      if constexpr (Vectorised<Operation>::overflows_early)
+        return checked_vector_loop<Operation, T>;
       return vector_loop<Operation, T>;
     } else {
       return apply_loop<Operation, T>;

@@ -13,16 +13,16 @@
 
 #if defined(__AVX512F__)
 #define ABREAST_VECTOR_BYTES 64
-#define ABREAST_SLEEF_FLOAT(name, ulp) Sleef_##name##f16_##ulp##avx512f
-#define ABREAST_SLEEF_DOUBLE(name, ulp) Sleef_##name##d8_##ulp##avx512f
+#define ABREAST_SLEEF_FLOAT(name) Sleef_##name##f16_u10avx512f
+#define ABREAST_SLEEF_DOUBLE(name) Sleef_##name##d8_u10avx512f
 #elif defined(__AVX2__)
 #define ABREAST_VECTOR_BYTES 32
-#define ABREAST_SLEEF_FLOAT(name, ulp) Sleef_##name##f8_##ulp##avx2
-#define ABREAST_SLEEF_DOUBLE(name, ulp) Sleef_##name##d4_##ulp##avx2
+#define ABREAST_SLEEF_FLOAT(name) Sleef_##name##f8_u10avx2
+#define ABREAST_SLEEF_DOUBLE(name) Sleef_##name##d4_u10avx2
 #else
 #define ABREAST_VECTOR_BYTES 16
-#define ABREAST_SLEEF_FLOAT(name, ulp) Sleef_##name##f4_##ulp
-#define ABREAST_SLEEF_DOUBLE(name, ulp) Sleef_##name##d2_##ulp
+#define ABREAST_SLEEF_FLOAT(name) Sleef_##name##f4_u10
+#define ABREAST_SLEEF_DOUBLE(name) Sleef_##name##d2_u10
 #endif
 
 namespace abreast::kernels {
@@ -34,36 +34,41 @@ using Doubles = double __attribute__((vector_size(ABREAST_VECTOR_BYTES)));
 template <class Operation>
 struct Vectorised {};
 
-#define ABREAST_VECTORISED(name, ulp)                     \
-  template <>                                             \
-  struct Vectorised<op::name> {                           \
-    template <class... More>                              \
-    static Floats apply(Floats a, More... more) {         \
-      return ABREAST_SLEEF_FLOAT(name, ulp)(a, more...);  \
-    }                                                     \
-    template <class... More>                              \
-    static Doubles apply(Doubles a, More... more) {       \
-      return ABREAST_SLEEF_DOUBLE(name, ulp)(a, more...); \
-    }                                                     \
-    using Exists = void;                                  \
+#define ABREAST_VECTORISED(name, early)                                  \
+  template <>                                                            \
+  struct Vectorised<op::name> {                                          \
+    /* Whether SLEEF may return infinity for a result that is finite. */ \
+    static constexpr bool overflows_early = early;                       \
+    template <class... More>                                             \
+    static Floats apply(Floats a, More... more) {                        \
+      return ABREAST_SLEEF_FLOAT(name)(a, more...);                      \
+    }                                                                    \
+    template <class... More>                                             \
+    static Doubles apply(Doubles a, More... more) {                      \
+      return ABREAST_SLEEF_DOUBLE(name)(a, more...);                     \
+    }                                                                    \
   };
 
-// sinh, cosh, asinh, acosh and log1p are left out: SLEEF's overflow before the true values do.
-ABREAST_VECTORISED(exp, u10)
-ABREAST_VECTORISED(expm1, u10)
-ABREAST_VECTORISED(log, u10)
-ABREAST_VECTORISED(log2, u10)
-ABREAST_VECTORISED(log10, u10)
-ABREAST_VECTORISED(pow, u10)
-ABREAST_VECTORISED(sin, u10)
-ABREAST_VECTORISED(cos, u10)
-ABREAST_VECTORISED(tan, u10)
-ABREAST_VECTORISED(asin, u10)
-ABREAST_VECTORISED(acos, u10)
-ABREAST_VECTORISED(atan, u10)
-ABREAST_VECTORISED(atan2, u10)
-ABREAST_VECTORISED(tanh, u10)
-ABREAST_VECTORISED(atanh, u10)
+ABREAST_VECTORISED(log, false)
+ABREAST_VECTORISED(log2, false)
+ABREAST_VECTORISED(log10, false)
+ABREAST_VECTORISED(sin, false)
+ABREAST_VECTORISED(cos, false)
+ABREAST_VECTORISED(tan, false)
+ABREAST_VECTORISED(asin, false)
+ABREAST_VECTORISED(acos, false)
+ABREAST_VECTORISED(atan, false)
+ABREAST_VECTORISED(atan2, false)
+ABREAST_VECTORISED(tanh, false)
+ABREAST_VECTORISED(atanh, false)
+ABREAST_VECTORISED(exp, true)
+ABREAST_VECTORISED(expm1, true)
+ABREAST_VECTORISED(log1p, true)
+ABREAST_VECTORISED(pow, true)
+ABREAST_VECTORISED(sinh, true)
+ABREAST_VECTORISED(cosh, true)
+ABREAST_VECTORISED(asinh, true)
+ABREAST_VECTORISED(acosh, true)
 
 #undef ABREAST_VECTORISED
 

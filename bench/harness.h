@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "abreast/abreast.hpp"
+
+namespace abreast::bench {
+
+using Action = std::function<void()>;
+
+/// The median seconds of each action, after warm-up. They take turns, so that a noisy machine
+/// treats them alike.
+std::map<std::string, double> race(const std::map<std::string, Action>& actions);
+
+/// Uniform from `low` to `low + 1`.
+std::vector<double> random_values(Index count, int seed, double low = 0);
+
+/// Prints one line of JSON. Throws if `error` is above `tolerance`.
+void report(const std::string& job, const std::map<std::string, double>& seconds, double error,
+            double tolerance, const std::map<std::string, double>& extras = {});
+
+void formula_job(const std::string& name, Index side);
+void large_product_job(Index side);
+void cpu_library_jobs();
+
+}  // namespace abreast::bench
