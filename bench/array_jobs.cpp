@@ -1,20 +1,29 @@
 // Jobs whose peers are Python libraries, which run.py times.
 
 #include <fmt/format.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <cmath>
+#include <fstream>
+#include <thread>
 
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
+
+#include "devices/cpu/limits.h"
 #include "harness.h"
 
 namespace abreast::bench {
 namespace {
 
 double resident_peak_bytes() {
-  rusage usage = {};
-  getrusage(RUSAGE_SELF, &usage);
-  return static_cast<double>(usage.ru_maxrss) * 1024;
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word && word != "VmHWM:";) {
+  }
+  double kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes * 1024;
 }
 
 /// Filled in place, so that no second copy adds to the process's peak memory.
@@ -28,6 +37,25 @@ Array random_matrix(Index side, int seed, double low) {
   return x;
 }
 
+/// All cores read two arrays and write a third, with next to no arithmetic and without reading the
+/// third first: as fast as the memory allows.
+void stream_through_memory(double* data, Index count) {
+  const auto add = [&](Index begin, Index end) {
+    for (Index i = begin; i < end; i += 2) {
+#ifdef __x86_64__
+      _mm_stream_pd(data + i, _mm_loadu_pd(data + count + i) + _mm_loadu_pd(data + 2 * count + i));
+#else
+      for (const Index k : {i, i + 1}) data[k] = data[count + k] + data[2 * count + k];
+#endif
+    }
+  };
+  const Index threads = detail::host_limits().threads;
+  const Index part = count / threads / 8 * 8;
+  std::vector<std::jthread> crew;
+  crew.reserve(threads);
+  for (Index t = 0; t < threads; ++t) crew.emplace_back(add, t * part, (t + 1) * part);
+}
+
 }  // namespace
 
 void formula_job(const std::string& name, Index side) {
@@ -35,13 +63,26 @@ void formula_job(const std::string& name, Index side) {
   const Array a = random_matrix(side, 0, 0);
   const Array b = random_matrix(side, 1, 0.5);
   Array result;
-  const auto seconds = race({{"abreast", [&] {
-                                result = with_log ? a + log(b) : a * b - (b - a);
-                                wait(result);
-                              }}});
+  const Action formula = [&] {
+    result = with_log ? a + log(b) : a * b - (b - a);
+    wait(result);
+  };
+  for (int i = 0; i < 3; ++i) formula();
   // On the host, the operating system's count is the stricter one.
   const MemoryUse pool = memory_use().front();
-  const double peak = pool.device == "cpu" ? resident_peak_bytes() : static_cast<double>(pool.peak);
+  const bool on_cpu = pool.device == "cpu";
+  const double peak =
+      on_cpu ? resident_peak_bytes() : static_cast<double>(pool.in_use + pool.cached);
+  Figures extras = {{"peak_memory", peak / (3.0 * 8 * static_cast<double>(a.size()))}};
+
+  std::map<std::string, Action> actions = {{"abreast", formula}};
+  if (on_cpu) {
+    actions["memory"] = [&, data = ones({3, a.size()}).expose()] {
+      stream_through_memory(static_cast<double*>(data.get()), a.size());
+    };
+  }
+  Figures seconds = race(actions);
+  if (on_cpu) extras["bandwidth"] = seconds.extract("memory").mapped() / seconds.at("abreast");
 
   double error = 0;
   for (Index row = 0; row < side; ++row) {
@@ -54,8 +95,7 @@ void formula_job(const std::string& name, Index side) {
     }
   }
   report(fmt::format("{}, {}² float64", with_log ? "a + log(b)" : "a*b - (b-a)", side), seconds,
-         error, with_log ? 0x1p-51 : 0,
-         {{"peak_memory", peak / (3.0 * 8 * static_cast<double>(a.size()))}});
+         error, with_log ? 0x1p-51 : 0, extras);
 }
 
 void large_product_job(Index side) {

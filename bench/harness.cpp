@@ -25,14 +25,14 @@ double sample(const Action& action) {
 
 }  // namespace
 
-std::map<std::string, double> race(const std::map<std::string, Action>& actions) {
+Figures race(const std::map<std::string, Action>& actions) {
   constexpr std::size_t rounds = 15;
   std::map<std::string, std::vector<double>> samples;
   for (const auto& [name, action] : actions) sample(action);
   for (std::size_t round = 0; round < rounds; ++round) {
     for (const auto& [name, action] : actions) samples[name].push_back(sample(action));
   }
-  std::map<std::string, double> medians;
+  Figures medians;
   for (auto& [name, times] : samples) {
     std::ranges::sort(times);
     medians[name] = times[rounds / 2];
@@ -47,8 +47,8 @@ std::vector<double> random_values(Index count, int seed, double low) {
   return values;
 }
 
-void report(const std::string& job, const std::map<std::string, double>& seconds, double error,
-            double tolerance, const std::map<std::string, double>& extras) {
+void report(const std::string& job, const Figures& seconds, double error, double tolerance,
+            const Figures& extras) {
   if (!(error <= tolerance)) {
     throw std::runtime_error(job + ": the result is wrong by " + nlohmann::json(error).dump());
   }

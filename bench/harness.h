@@ -10,17 +10,18 @@
 namespace abreast::bench {
 
 using Action = std::function<void()>;
+using Figures = std::map<std::string, double>;
 
 /// The median seconds of each action, after warm-up. They take turns, so that a noisy machine
 /// treats them alike.
-std::map<std::string, double> race(const std::map<std::string, Action>& actions);
+Figures race(const std::map<std::string, Action>& actions);
 
 /// Uniform from `low` to `low + 1`.
 std::vector<double> random_values(Index count, int seed, double low = 0);
 
 /// Prints one line of JSON. Throws if `error` is above `tolerance`.
-void report(const std::string& job, const std::map<std::string, double>& seconds, double error,
-            double tolerance, const std::map<std::string, double>& extras = {});
+void report(const std::string& job, const Figures& seconds, double error, double tolerance,
+            const Figures& extras = {});
 
 void formula_job(const std::string& name, Index side);
 void large_product_job(Index side);

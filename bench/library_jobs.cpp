@@ -10,6 +10,7 @@
 #include "devices/cpu/limits.h"
 #include "harness.h"
 #include "support/layout.h"
+#include "support/units.h"
 
 namespace abreast::bench {
 namespace {
@@ -54,24 +55,26 @@ void transform(const Shape& shape) {
   const PeerArray<fftw_complex> expected(empty(shape, x.dtype()));
   Array y;
   std::map<std::string, Action> actions = {{"abreast", [&] { wait(y = fft::fftn(x)); }}};
-  // Abreast measures its plan once a size has been used often. It must not learn from the peer's.
-  for (int i = 0; i < 256 || i * size < (1 << 20); ++i) actions["abreast"]();
+  // Abreast measures its plan once a size is in heavy use. It must not learn from the peer's.
+  for (const detail::Stopwatch watch; watch.seconds() < 2;) actions["abreast"]();
   fftw_forget_wisdom();
 
   const std::vector<int> lengths(shape.begin(), shape.end());
-  for (const int threads : {1, detail::host_limits().threads}) {
+  for (const auto& [name, threads] :
+       {std::pair("alone", 1), {"FFTW", detail::host_limits().threads}}) {
     fftw_plan_with_nthreads(threads);
     const std::shared_ptr<fftw_plan_s> plan(
         fftw_plan_dft(static_cast<int>(lengths.size()), lengths.data(), input.data(),
                       expected.data(), FFTW_FORWARD, FFTW_MEASURE),
         fftw_destroy_plan);
-    actions[fmt::format("FFTW on {}", threads)] = [plan] { fftw_execute(plan.get()); };
+    actions[name] = [plan] { fftw_execute(plan.get()); };
   }
   fftw_forget_wisdom();
   assign(input.array, x);
-  const auto seconds = race(actions);
+  Figures seconds = race(actions);
+  const double alone = seconds.extract("alone").mapped();
   report(fmt::format("FFT, {} complex128", fmt::join(shape, "×")), seconds,
-         relative_error(y, expected.array), 1e-13);
+         relative_error(y, expected.array), 1e-13, {{"peer_on_one_thread", alone}});
 }
 
 }  // namespace

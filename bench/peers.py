@@ -45,7 +45,7 @@ def on_gpu(job: str, side: int) -> Calls:
     import torch
 
     _, formula = FORMULAS[job]
-    a, b = cupy.random.random((2, side, side)) - 0.5
+    a, b = (cupy.random.random((side, side)) - 0.5 for _ in range(2))
     x, y = torch.from_dlpack(a), torch.from_dlpack(b)
 
     def in_cupy(a: Any, b: Any) -> Any:

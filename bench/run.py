@@ -62,7 +62,11 @@ def describe(name: str, result: dict[str, Any]) -> str:
     text = f"{name:4}{result['job']:38}{own * 1e3:10.4f} ms"
     text += f"  {peer:11}{others[peer] * 1e3:10.4f} ms {others[peer] / own:6.2f}x"
     if "peak_memory" in result:
-        text += f"  peak memory {result['peak_memory']:.3f} of inputs and output"
+        text += f"  peak memory {result['peak_memory']:.1%} of inputs and output"
+    if "peer_on_one_thread" in result:
+        text += f"  {peer} on one thread {result['peer_on_one_thread'] * 1e3:.4f} ms"
+    if "bandwidth" in result:
+        text += f", {result['bandwidth']:.0%} of memory bandwidth"
     return text
 
 

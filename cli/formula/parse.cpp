@@ -223,7 +223,8 @@ class Parser {
                                         suggestion(callee.text, {})));
     }
     const auto& [name, function] = *found;
-    std::vector<std::size_t> positions(is_method ? 1 : 0);
+    std::vector<std::size_t> positions;
+    if (is_method) positions.push_back(0);
     lexer_.expect("(");
     if (is_method && (name == "reshape" || name == "transpose") && !lexer_.peek().is(")")) {
       // As in NumPy, these methods also take their numbers one by one.

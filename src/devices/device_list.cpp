@@ -22,7 +22,7 @@ using Family = DeviceSpec::Family;
 Device& find_or_open(const std::string& identity, FunctionRef<Device*()> open) {
   static auto* const mutex = new std::mutex;
   static auto* const opened = new std::map<std::string, Device*>;
-  const auto no_fork = postpone_fork();
+  const PostponeFork no_fork;
   const std::scoped_lock lock(*mutex);
   Device*& device = (*opened)[identity];
   if (device == nullptr) device = open();

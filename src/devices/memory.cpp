@@ -36,6 +36,7 @@ void HeapMemory::poison(Address address, Index bytes) {
 }
 
 Address HeapMemory::acquire(Index bytes) {
+  if (bytes >= 64 * MiB && bytes > host_memory_left()) return 0;
   // Huge pages make the first touch of a large array several times cheaper.
   constexpr Index huge_page = 2 * MiB;
   const bool large = bytes >= 2 * huge_page;

@@ -7,6 +7,7 @@
 #include "support/fail.h"
 #include "support/fork.h"
 #include "support/range.h"
+#include "support/settings.h"
 #include "support/units.h"
 
 namespace abreast::detail {
@@ -14,6 +15,8 @@ namespace {
 
 /// Rounds up by at most 3%, so that nearly equal sizes share blocks.
 Index block_size(Index bytes) {
+  // Spare bytes would hide a stray access from a memory checker.
+  if (settings().poison) return std::max<Index>(bytes, 1);
   const auto power = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(bytes)));
   return round_up(std::max<Index>(bytes, 1), std::max<Index>(power / 32, 256));
 }

@@ -1,19 +1,11 @@
 // Transforms on the CPU, by FFTW.
 
-#include <fftw3.h>
-
-#include <atomic>
+#include <algorithm>
 #include <cstring>
-#include <memory>
-#include <mutex>
-#include <vector>
+#include <optional>
 
-#include "devices/device_list.h"
-#include "fft/transform.h"
-#include "support/fail.h"
-#include "support/lru_cache.h"
-#include "support/scope_exit.h"
-#include "support/settings.h"
+#include "fft/fftw_plan.h"
+#include "support/layout.h"
 #include "support/units.h"
 
 namespace abreast::detail {
@@ -21,202 +13,168 @@ namespace {
 
 using Kind = Transform::Kind;
 
-// FFTW has one library, and one planner, for each precision.
-#define ABREAST_FFTW(Name, RealType, prefix)                                    \
-  struct Name {                                                                 \
-    using Real = RealType;                                                      \
-    using Complex = prefix##complex;                                            \
-    using Handle = prefix##plan;                                                \
-    static constexpr auto init_threads = prefix##init_threads;                  \
-    static constexpr auto make_planner_safe = prefix##make_planner_thread_safe; \
-    static constexpr auto set_thread_callback = prefix##threads_set_callback;   \
-    static constexpr auto planner_threads = prefix##planner_nthreads;           \
-    static constexpr auto set_planner_threads = prefix##plan_with_nthreads;     \
-    static constexpr auto plan_complex = prefix##plan_guru64_dft;               \
-    static constexpr auto plan_from_real = prefix##plan_guru64_dft_r2c;         \
-    static constexpr auto plan_to_real = prefix##plan_guru64_dft_c2r;           \
-    static constexpr auto run_complex = prefix##execute_dft;                    \
-    static constexpr auto run_from_real = prefix##execute_dft_r2c;              \
-    static constexpr auto run_to_real = prefix##execute_dft_c2r;                \
-    static constexpr auto alignment_of = prefix##alignment_of;                  \
-    static constexpr auto destroy = prefix##destroy_plan;                       \
-  }
-ABREAST_FFTW(Single, float, fftwf_);
-ABREAST_FFTW(Double, double, fftw_);
-#undef ABREAST_FFTW
+// How much a size must be used to repay measuring a plan, against an estimated one and against
+// passes.
+constexpr Index worth_measuring = 512 * MiB;
+constexpr Index worth_measuring_over_passes = 4 * GiB;
 
-thread_local Device* lending_device = nullptr;
+/// A thread gets at least this much of the data.
+constexpr Index least_piece_bytes = 64 * KiB;
 
-/// FFTW's own threads would compete with the pool's, and would be missing after a fork.
-void run_on_pool(void* (*work)(char*), char* jobs, std::size_t job_size, int count, void*) {
-  Device& device = lending_device != nullptr ? *lending_device : default_cpu();
-  device.for_each(count, [&](Index i) { work(jobs + i * job_size); });
-}
-
-struct PlanKey {
-  Transform::Form form;
-  int threads = 1;
-  bool aligned = true;
-
-  bool operator==(const PlanKey&) const = default;
-};
-
-/// The plan for one member of a batch.
-///
-/// An estimated plan is there at once. A measured one can be several times faster, but takes about
-/// as long to find as a few hundred transforms, so it is made once that many have been asked for.
 template <class Fftw>
-class FftwPlan {
- public:
-  static std::shared_ptr<FftwPlan> find(const Transform& transform, const PlanKey& key) {
-    static auto* const mutex = new std::mutex;
-    static auto* const cache = new LruCache<PlanKey, std::shared_ptr<FftwPlan>, 64>;
-    const std::scoped_lock lock(*mutex);
-    return cache->find_or_make(key, [&] { return std::make_shared<FftwPlan>(transform, key); });
-  }
-
-  FftwPlan(Transform transform, PlanKey key)
-      : transform_(std::move(transform)), key_(std::move(key)) {}
-  FftwPlan(const FftwPlan&) = delete;
-  FftwPlan& operator=(const FftwPlan&) = delete;
-  ~FftwPlan() {
-    if (estimated_ != nullptr) Fftw::destroy(estimated_);
-    if (measured_ != nullptr) Fftw::destroy(measured_);
-  }
-
-  /// Announces `count` calls of `run`.
-  void prepare(Index count) {
-    std::call_once(estimating_, [&] { estimated_ = make(FFTW_ESTIMATE); });
-    if (measured_ != nullptr || settings().repeatable) return;
-    const Index asked = asked_ += count;
-    if (asked >= 256 && asked * transform_.bytes(0) >= 16 * MiB && !measuring_.test_and_set()) {
-      measured_ = make(FFTW_MEASURE);
-    }
-  }
-
-  /// A transform to real values overwrites its input.
-  void run(Address from, Address to) const {
-    const Handle plan = measured_ != nullptr ? measured_.load() : estimated_;
-    if (key_.form.kind == Kind::from_real) {
-      Fftw::run_from_real(plan, pointer_to<Real>(from), pointer_to<Complex>(to));
-    } else if (key_.form.kind == Kind::to_real) {
-      Fftw::run_to_real(plan, pointer_to<Complex>(from), pointer_to<Real>(to));
-    } else {
-      Fftw::run_complex(plan, pointer_to<Complex>(from), pointer_to<Complex>(to));
-    }
-  }
-
- private:
-  using Real = typename Fftw::Real;
-  using Complex = typename Fftw::Complex;
-  using Handle = typename Fftw::Handle;
-
-  std::vector<fftw_iodim64> dimensions() const {
-    const auto& [kind, single, lengths] = key_.form;
-    std::vector<fftw_iodim64> list(lengths.size());
-    Index in = 1;
-    Index out = 1;
-    for (std::size_t axis = lengths.size(); axis-- > 0;) {
-      const Index n = lengths[axis];
-      const Index halved = axis + 1 == lengths.size() ? n / 2 + 1 : n;
-      list[axis] = {n, in, out};
-      in *= kind == Kind::to_real ? halved : n;
-      out *= kind == Kind::from_real ? halved : n;
-    }
-    return list;
-  }
-
-  Handle make(unsigned flags) const {
-    // The planner's settings are shared with the rest of the program, so they are put back.
-    static auto* const planner = [] {
-      Fftw::init_threads();
-      Fftw::make_planner_safe();
-      Fftw::set_thread_callback(run_on_pool, nullptr);
-      return new std::mutex;
-    }();
-    const std::scoped_lock lock(*planner);
-    const ScopeExit restore(
-        [before = Fftw::planner_threads()] { Fftw::set_planner_threads(before); });
-    Fftw::set_planner_threads(key_.threads);
-
-    // Measuring overwrites its arrays. Estimating only looks at their addresses.
-    const bool measures = flags == FFTW_MEASURE;
-    const Buffer input = host_memory().allocate(measures ? transform_.bytes(0) : 1);
-    const Buffer output = host_memory().allocate(measures ? transform_.bytes(1) : 1);
-    const Address from = input.address();
-    const Address to = output.address();
-    const std::vector<fftw_iodim64> list = dimensions();
-    const auto rank = static_cast<int>(list.size());
-    if (!key_.aligned) flags |= FFTW_UNALIGNED;
-    Handle plan = nullptr;
-    if (key_.form.kind == Kind::from_real) {
-      plan = Fftw::plan_from_real(rank, list.data(), 0, nullptr, pointer_to<Real>(from),
-                                  pointer_to<Complex>(to), flags);
-    } else if (key_.form.kind == Kind::to_real) {
-      plan = Fftw::plan_to_real(rank, list.data(), 0, nullptr, pointer_to<Complex>(from),
-                                pointer_to<Real>(to), flags);
-    } else {
-      plan = Fftw::plan_complex(
-          rank, list.data(), 0, nullptr, pointer_to<Complex>(from), pointer_to<Complex>(to),
-          key_.form.kind == Kind::forward ? FFTW_FORWARD : FFTW_BACKWARD, flags);
-    }
-    if (plan == nullptr) {
-      fail(Error::Kind::device, "FFTW has no plan for the lengths {}",
-           to_string(key_.form.lengths));
-    }
-    return plan;
-  }
-
-  const Transform transform_;
-  const PlanKey key_;
-  std::once_flag estimating_;
-  Handle estimated_ = nullptr;
-  std::atomic<Index> asked_ = 0;
-  std::atomic_flag measuring_;
-  std::atomic<Handle> measured_ = nullptr;
-};
+bool is_aligned(Address address) {
+  return Fftw::alignment_of(pointer_to<typename Fftw::Real>(address)) == 0;
+}
 
 template <class Fftw>
 bool all_members_aligned(const Launch& launch, const IndexSpace& batch) {
   for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
-    const auto aligned = [&](Index offset) {
-      using Real = typename Fftw::Real;
-      return Fftw::alignment_of(pointer_to<Real>(launch.arguments[i].address(offset))) == 0;
-    };
-    if (!aligned(0)) return false;
+    if (!is_aligned<Fftw>(launch.arguments[i].address())) return false;
     for (std::size_t axis = 0; axis < batch.rank(); ++axis) {
-      if (!aligned(batch.stride(i, axis))) return false;
+      if (!is_aligned<Fftw>(launch.arguments[i].address(batch.stride(i, axis)))) return false;
     }
   }
   return true;
 }
 
+/// A transform over several axes, as one pass of contiguous 1-D transforms for each.
+///
+/// FFTW's estimated plans walk down columns in place, which on arrays larger than the cache has
+/// been up to 16 times slower than a measured plan. Passes come close to that plan, and need no
+/// measuring.
+template <class Fftw>
+class Passes {
+ public:
+  Passes(Device& device, const Transform::Form& form, bool aligned, Index members)
+      : device_(device),
+        row_({form.kind, form.single_precision, {form.lengths.back()}}),
+        outer_lengths_(form.lengths.begin(), form.lengths.end() - 1),
+        rows_(product(outer_lengths_)) {
+    aligned = aligned && is_aligned<Fftw>(row_.bytes(0)) && is_aligned<Fftw>(row_.bytes(1));
+    plans_.push_back(line_plan(row_.form(), aligned, members * rows_));
+    const bool forward = form.kind == Kind::forward || form.kind == Kind::from_real;
+    for (const Index length : outer_lengths_) {
+      plans_.push_back(
+          line_plan({forward ? Kind::forward : Kind::inverse, form.single_precision, {length}},
+                    /*aligned=*/true, members * rows_ / length * width()));
+    }
+  }
+
+  /// A transform to real values overwrites its input.
+  void run(Address from, Address to) const {
+    const bool ends_with_rows = row_.form().kind == Kind::to_real;
+    if (!ends_with_rows) along_rows(from, to);
+    Index inner = rows_ * width();
+    for (std::size_t axis = 0; axis < outer_lengths_.size(); ++axis) {
+      inner /= outer_lengths_[axis];
+      along_columns(pointer_to<Element>(ends_with_rows ? from : to), *plans_[axis + 1],
+                    outer_lengths_[axis], inner);
+    }
+    if (ends_with_rows) along_rows(from, to);
+  }
+
+ private:
+  using Plan = FftwPlan<Fftw>;
+  struct Element {
+    typename Fftw::Complex parts;
+  };
+
+  static std::shared_ptr<Plan> line_plan(const Transform::Form& form, bool aligned, Index count) {
+    std::shared_ptr<Plan> plan = Plan::find({form, 1, aligned});
+    if (!plan->measure_if_worthwhile(count, worth_measuring)) plan->estimate();
+    return plan;
+  }
+
+  /// Of a row of the spectrum.
+  Index width() const { return std::min(row_.elements(0), row_.elements(1)); }
+
+  void along_rows(Address from, Address to) const {
+    const Index input_bytes = row_.bytes(0);
+    const Index output_bytes = row_.bytes(1);
+    for_each_piece(device_, {0, rows_}, divide_up(least_piece_bytes, input_bytes), [&](Range rows) {
+      for (Index row = rows.begin; row < rows.end; ++row) {
+        plans_[0]->run(from + row * input_bytes, to + row * output_bytes);
+      }
+    });
+  }
+
+  /// Columns of `length` elements, `inner` apart. A few at a time are copied into lines and back.
+  void along_columns(Element* data, const Plan& plan, Index length, Index inner) const {
+    const Index together = std::min<Index>(16, inner);
+    const Index groups = divide_up(inner, together);
+    // Lines a power of two apart would compete for the same sets of the cache.
+    const Index pitch = round_up(length, 8) + 8;
+    const Index group_bytes = together * pitch * Index{sizeof(Element)};
+    const Range all = {0, rows_ * width() / (length * inner) * groups};
+    for_each_piece(device_, all, divide_up(least_piece_bytes, group_bytes), [&](Range piece) {
+      const Buffer scratch = device_.memory().allocate(2 * group_bytes);
+      Element* before = pointer_to<Element>(scratch.address());
+      Element* after = before + together * pitch;
+      for (Index group = piece.begin; group < piece.end; ++group) {
+        const Range columns = Range{0, inner}.piece(group % groups, together);
+        Element* corner = data + group / groups * length * inner + columns.begin;
+        for (Index i = 0; i < length; ++i) {
+          for (Index k = 0; k < columns.size(); ++k) before[k * pitch + i] = corner[i * inner + k];
+        }
+        for (Index k = 0; k < columns.size(); ++k) {
+          plan.run(on_host(before + k * pitch).address, on_host(after + k * pitch).address);
+        }
+        for (Index i = 0; i < length; ++i) {
+          for (Index k = 0; k < columns.size(); ++k) corner[i * inner + k] = after[k * pitch + i];
+        }
+      }
+    });
+  }
+
+  Device& device_;
+  Transform row_;
+  Shape outer_lengths_;
+  Index rows_;
+  SmallVector<std::shared_ptr<Plan>, Transform::most_axes>
+      plans_;  ///< for rows, then each outer axis
+};
+
 template <class Fftw>
 void run_with(const Transform& transform, const Launch& launch) {
   Device& device = launch.device;
+  const Transform::Form& form = transform.form();
   const IndexSpace batch = transform.batch(launch);
   const Range members = batch.flat_rows(launch);
   const Index bytes = transform.bytes(0);
+  const bool aligned = all_members_aligned<Fftw>(launch, batch);
   // Threads take whole members where there are enough, and otherwise share each large one.
-  const bool share_each = members.size() < device.workers() && bytes >= 128 * KiB;
-  const auto plan =
-      FftwPlan<Fftw>::find(transform, {transform.form(), share_each ? device.workers() : 1,
-                                       all_members_aligned<Fftw>(launch, batch)});
+  const bool share_each = members.size() < device.workers() && bytes >= 2 * least_piece_bytes;
   lending_device = &device;
   const ScopeExit stop_lending([] { lending_device = nullptr; });
-  plan->prepare(members.size());
 
-  const Index least = share_each ? members.size() : divide_up(64 * KiB, bytes);
+  const auto plan = FftwPlan<Fftw>::find({form, share_each ? device.workers() : 1, aligned});
+  const bool suits_passes = form.lengths.size() > 1 && bytes > 128 * KiB;
+  std::optional<Passes<Fftw>> passes;
+  if (!plan->measure_if_worthwhile(members.size(),
+                                   suits_passes ? worth_measuring_over_passes : worth_measuring)) {
+    if (suits_passes) {
+      passes.emplace(device, form, aligned, members.size());
+    } else {
+      plan->estimate();
+    }
+  }
+
+  const Index least = share_each ? members.size() : divide_up(least_piece_bytes, bytes);
   for_each_piece(device, members, least, [&](Range piece) {
-    const bool spoils_input = transform.form().kind == Kind::to_real;
+    const bool spoils_input = form.kind == Kind::to_real;
     const Buffer spare = spoils_input ? device.memory().allocate(bytes) : Buffer();
     for (Index member = piece.begin; member < piece.end; ++member) {
       Address from = launch.arguments[0].address(batch.offset(0, member));
+      const Address to = launch.arguments[1].address(batch.offset(1, member));
       if (spoils_input) {
         std::memcpy(pointer_to(spare.address()), pointer_to(from), bytes);
         from = spare.address();
       }
-      plan->run(from, launch.arguments[1].address(batch.offset(1, member)));
+      if (passes) {
+        passes->run(from, to);
+      } else {
+        plan->run(from, to);
+      }
     }
   });
 }

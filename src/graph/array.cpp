@@ -155,7 +155,7 @@ std::shared_ptr<void> Array::expose() const {
       &storage, [owner = view_.storage](TrackedStorage* exposed) { --exposed->exposures; });
   settle(view_, /*for_writing=*/true);
   void* first = nullptr;
-  const auto no_fork = postpone_fork();
+  const PostponeFork no_fork;
   visit_on_host(storage, {0, storage.bytes()}, Access::update, Queue::of_this_thread().journal(),
                 [&](std::byte* origin) { first = origin + view_.offset * itemsize(dtype()); });
   return {exposure, first};

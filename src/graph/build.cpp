@@ -191,7 +191,7 @@ void record_call(std::shared_ptr<const Task> task, SmallVector<Port, 3> ports, c
 
 void read_on_host(const View& view, FunctionRef<void(const std::byte*)> visit) {
   settle(view);
-  const auto no_fork = postpone_fork();
+  const PostponeFork no_fork;
   visit_on_host(*view.storage, byte_range(view), Access::read, Queue::of_this_thread().journal(),
                 [&](std::byte* origin) { visit(origin + view.offset * itemsize(view.dtype)); });
 }

@@ -24,9 +24,10 @@ class SpareQueues {
     return *spares;
   }
 
+  /// Null if there is none.
   Queue* take() {
     const std::scoped_lock lock(mutex_);
-    if (queues_.empty()) return new Queue;
+    if (queues_.empty()) return nullptr;
     Queue* queue = queues_.back();
     queues_.pop_back();
     return queue;
@@ -52,6 +53,8 @@ bool is_exposed(const Port& port) {
 
 }  // namespace
 
+Queue::Queue() { hold_across_fork(mutex_); }
+
 Queue& Queue::of_this_thread() {
   if (this_threads_queue != nullptr) return *this_threads_queue;
   struct Farewell {
@@ -64,6 +67,7 @@ Queue& Queue::of_this_thread() {
     }
   };
   this_threads_queue = SpareQueues::instance().take();
+  if (this_threads_queue == nullptr) this_threads_queue = new Queue;
   // A destructor that records work after this one has run gets a queue that is never handed back.
   thread_local const Farewell farewell;
   return *this_threads_queue;
@@ -121,7 +125,7 @@ void Queue::settle_exposed(const Node& node) {
   for (const Port& port : node.ports) {
     if (!is_exposed(port)) continue;
     TrackedStorage& storage = TrackedStorage::of(port.view);
-    const auto no_fork = postpone_fork();
+    const PostponeFork no_fork;
     visit_on_host(storage, byte_range(port.view), Access::update, journal(), [](std::byte*) {});
     if (const auto failure = port.writes() ? storage.failure_in(port.view) : nullptr) {
       storage.mark(port.view, nullptr);
@@ -137,7 +141,7 @@ void Queue::before_import(Index bytes) {
 }
 
 void Queue::flush() {
-  const auto no_fork = postpone_fork();
+  const PostponeFork no_fork;
   const std::scoped_lock lock(mutex_);
   Failures failures;  // by node; empty while there are none
   if (!nodes_.empty()) run_steps(failures);
@@ -151,8 +155,12 @@ void Queue::blame(std::span<const NodeId> nodes, Failures& failures) {
   const auto failure = std::make_shared<Failure>(std::current_exception());
   failures.resize(nodes_.size());
   for (const NodeId node : nodes) failures[node] = failure;
+}
+
+void Queue::remember_unseen(const std::shared_ptr<Failure>& failure) {
   std::erase_if(unseen_, [](const auto& earlier) { return earlier->was_raised(); });
-  if (unseen_.size() < most_unseen_failures) unseen_.push_back(failure);
+  if (unseen_.size() < most_unseen_failures && std::ranges::count(unseen_, failure) == 0)
+    unseen_.push_back(failure);
 }
 
 void Queue::run_steps(Failures& failures) try {
@@ -192,7 +200,10 @@ void Queue::spread_failures(Failures& failures) {
       }
       ++check;
     }
-    if (!failure && !failures.empty()) failure = failures[id];
+    if (!failure && !failures.empty() && failures[id]) {
+      failure = failures[id];
+      remember_unseen(failure);
+    }
     for (const Port& port : nodes_[id].ports) {
       if (port.writes()) TrackedStorage::of(port.view).mark(port.view, failure);
     }

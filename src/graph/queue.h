@@ -52,10 +52,13 @@ class Queue {
  private:
   using Failures = std::vector<std::shared_ptr<Failure>>;
 
+  Queue();
+
   bool try_to_push(Node& node, Check& check, bool despite_conflicts);
   void run_steps(Failures& failures);
   void spread_failures(Failures& failures);
   void blame(std::span<const std::uint32_t> nodes, Failures& failures);
+  void remember_unseen(const std::shared_ptr<Failure>& failure);
   void settle_exposed(const Node& node);
 
   std::atomic<std::uint64_t> round_ = 0;

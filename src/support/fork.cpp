@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <memory>
+#include <shared_mutex>
 #include <vector>
 
 namespace abreast::detail {
@@ -18,7 +19,12 @@ struct ForkState {
 
 ForkState& state();
 
+// A thread that postpones forks would wait for itself. If it forks all the same, that is a library
+// starting a helper program, as the CUDA driver may, and the child needs nothing of ours.
+thread_local int postponements = 0;
+
 void before_fork() {
+  if (postponements > 0) return;
   state().gate.lock();
   state().list_mutex.lock();
   for (std::mutex* mutex : state().held) mutex->lock();
@@ -30,11 +36,13 @@ void release_mutexes() {
 }
 
 void in_parent() {
+  if (postponements > 0) return;
   release_mutexes();
   state().gate.unlock();
 }
 
 void in_child() {
+  if (postponements > 0) return;
   release_mutexes();
   // A read-write lock remembers its writer's thread id, which the child does not have.
   std::construct_at(&state().gate);
@@ -53,7 +61,13 @@ ForkState& state() {
 
 int fork_generation() { return state().generation.load(std::memory_order_relaxed); }
 
-std::shared_lock<std::shared_mutex> postpone_fork() { return std::shared_lock(state().gate); }
+PostponeFork::PostponeFork() {
+  if (postponements++ == 0) state().gate.lock_shared();
+}
+
+PostponeFork::~PostponeFork() {
+  if (--postponements == 0) state().gate.unlock_shared();
+}
 
 void hold_across_fork(std::mutex& mutex) {
   const std::scoped_lock lock(state().list_mutex);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <mutex>
-#include <shared_mutex>
 
 // A forked child has one thread. It must find no lock held, and no worker that it counts on.
 namespace abreast::detail {
@@ -10,9 +9,15 @@ namespace abreast::detail {
 int fork_generation();
 
 /// Keeps `fork` waiting, so that a child never inherits a step that is half done.
-std::shared_lock<std::shared_mutex> postpone_fork();
+class PostponeFork {
+ public:
+  PostponeFork();
+  PostponeFork(const PostponeFork&) = delete;
+  PostponeFork& operator=(const PostponeFork&) = delete;
+  ~PostponeFork();
+};
 
-/// Has `fork` take this mutex first. It must live for ever, and be held around no other lock.
+/// Has `fork` take this mutex first. It must live for ever, and not be held around another such.
 void hold_across_fork(std::mutex& mutex);
 
 }  // namespace abreast::detail

@@ -59,7 +59,10 @@ const Case cases[] = {{{1}, {0}},
                       {{6, 3, 8}, {2, 0}},
                       {{2, 3, 4, 5, 6}, {2, 3, 4}},
                       {{3, 4, 2, 5, 3}, {0, 1, 2, 3, 4}},
-                      {{160, 200}, {0, 1}}};
+                      {{160, 200}, {0, 1}},
+                      {{2, 190, 181}, {1, 2}},
+                      {{35, 33, 37}, {0, 1, 2}},
+                      {{120, 140, 2}, {0, 1, 2}}};
 
 TEST(Fft, ComplexMatchesTheDefinition) {
   for (const DType dtype : {DType::complex64, DType::complex128}) {
@@ -152,9 +155,13 @@ TEST(Fft, PadsCropsAndNormalises) {
 }
 
 TEST(Fft, StaysRightOnceItsPlanIsMeasured) {
-  const Array x = random_array({600, 48, 96}, DType::complex64, 1);
-  const Array all = fft::fft2(x);
-  EXPECT_LE(relative_error(all[-1], slow_dft(x[-1], {0, 1})), bound(x, {1, 2}));
+  for (const auto& [side, repeats] : {std::pair(64, 20), {144, 28}}) {
+    const Array x = random_array({side, side}, DType::complex128, 1);
+    const Array stack = copy(broadcast_to(x, {500, side, side}));
+    Array all;
+    for (int i = 0; i < repeats; ++i) all = fft::fft2(stack);
+    EXPECT_LE(relative_error(all[-1], slow_dft(x, {0, 1})), bound(x, {0, 1}));
+  }
 }
 
 TEST(Fft, ThreadsShareAPlan) {

@@ -58,6 +58,9 @@ TEST(DataErrors, OfADroppedResultAreRaisedOnceByWait) {
 
 TEST(DataErrors, TooLargeAnArrayLeavesTheProcessUsable) {
   const Array huge = ones({Index{1} << 45});
+  const Array dependant = huge + flip(huge);
+  EXPECT_THAT(error_of(Kind::memory, [&] { wait(dependant); }), HasSubstr("out of memory on"));
+  EXPECT_NO_THROW(wait());
   EXPECT_THAT(error_of(Kind::memory, [&] { wait(huge); }), HasSubstr("out of memory on"));
   EXPECT_EQ(sum(ones({10})).item<int>(), 10);
 }

@@ -1,6 +1,7 @@
 #include <thread>
 
 #include "helpers.h"
+#include "support/fork.h"
 #include "support/settings.h"
 
 namespace abreast::test {
@@ -45,6 +46,11 @@ TEST(Fork, WhileAnotherThreadComputes) {
   }
 }
 
+TEST(Fork, ByALibraryInsideAStepDoesNotWaitForThatStep) {
+  const detail::PostponeFork inside_a_step;
+  EXPECT_EQ(status_in_child([] {}), 0);
+}
+
 TEST(Fork, DataThatOnlyAGpuHoldsIsAClearError) {
   if (!list_has_gpu()) GTEST_SKIP() << "needs a GPU";
   const auto scope = use("cuda0");
@@ -63,9 +69,16 @@ Array global_array;
 
 [[noreturn]] void compute_and_exit() {
   global_array = ones({300, 300});
-  std::jthread([] { wait(matmul(global_array, global_array)); }).join();
-  global_array = matmul(global_array, global_array);  // only recorded when the program ends
-  std::exit(0);                                       // NOLINT(concurrency-mt-unsafe)
+  const auto work = [] {
+    for (const bool waits :
+         {true, false}) {  // the second round is only recorded when the thread ends
+      fft::fft2(linalg::solve(eye(300), matmul(global_array, global_array)));
+      if (waits) wait();
+    }
+  };
+  std::jthread(work).join();
+  work();
+  std::exit(0);  // NOLINT(concurrency-mt-unsafe)
 }
 
 TEST(Exit, IsCleanWithAGlobalArrayAndUnfinishedWork) {

@@ -58,7 +58,9 @@ def test_each_row_of_the_table(abreast, name, count, kinds, cost):
         # Which of two equal zeros NumPy picks depends on its build.
         if values.dtype.kind == "f" and name not in ("maximum", "minimum", "clip"):
             numbers = ~np.isnan(expected)
-            np.testing.assert_array_equal(np.signbit(actual[numbers]), np.signbit(expected[numbers]))
+            np.testing.assert_array_equal(
+                np.signbit(actual[numbers]), np.signbit(expected[numbers])
+            )
 
 
 def test_promotion_of_each_pair_of_dtypes(abreast):

@@ -38,7 +38,9 @@ def test_explain_shows_devices_rows_time_and_bytes(abreast):
         abreast.run(*arguments, env={"ABREAST_EXPLAIN": "1", "ABREAST_DEVICES": split}).stderr,
     ):
         time = r"[\d.]+ [um]?s"
-        assert re.search(rf"multiply > fft2 > abs\+square +1 +{time} +emu0 +4 +{time} +640.0 KiB", report)
+        assert re.search(
+            rf"multiply > fft2 > abs\+square +1 +{time} +emu0 +4 +{time} +640.0 KiB", report
+        )
         assert re.search(rf"cpu +8 +{time} +0 B\nread .* 256.0 KiB", report)
 
 
@@ -90,7 +92,9 @@ def test_bad_input_names_its_cause_and_leaves_the_output_whole(abreast, argument
     bindings = abreast.save(x=np.ones((2, 300)), out=np.arange(3))
     (abreast.folder / "cut.npy").write_bytes((abreast.folder / "x.npy").read_bytes()[:-1])
     before = sorted(os.listdir(abreast.folder))
-    assert cause in abreast.error("eval", arguments[0], bindings[0], *arguments[1:], "-o", "out.npy")
+    assert cause in abreast.error(
+        "eval", arguments[0], bindings[0], *arguments[1:], "-o", "out.npy"
+    )
     assert np.load(abreast.folder / "out.npy").tolist() == [0, 1, 2]
     assert sorted(os.listdir(abreast.folder)) == before
 
@@ -106,7 +110,14 @@ def test_an_address_space_limit_is_an_error_and_not_a_crash(abreast):
     def limit():
         resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
 
-    message = abreast.error("eval", "ones(10**9)", "-d", "cpu:threads=1", preexec_fn=limit, env={"OPENBLAS_NUM_THREADS": "1"})
+    message = abreast.error(
+        "eval",
+        "ones(10**9)",
+        "-d",
+        "cpu:threads=1",
+        preexec_fn=limit,
+        env={"OPENBLAS_NUM_THREADS": "1"},
+    )
     assert "out of memory on cpu" in message
 
 
@@ -124,7 +135,7 @@ def test_devices_obey_the_affinity_mask_and_cuda_visible_devices(abreast):
 
 
 def test_repeatable_runs_repeat(abreast, has_gpu):
-    arrays = optics(300)  # enough for FFTW to measure a plan, were it allowed to
+    arrays = optics(300)
     devices = "cuda0,cpu" if has_gpu else "emu,cpu"
     formula = "sin(fft2(x) @ p).sum(axis=0)"
     runs = [abreast.eval(formula, devices, {"ABREAST_REPEATABLE": "1"}, **arrays) for _ in range(3)]
@@ -156,7 +167,9 @@ def test_processes_share_the_kernel_cache(abreast):
     arguments = ["eval", "arange(3) * 2 + 1", "-d", "cuda0", "--explain"]
 
     def compiles(processes):
-        started = [abreast.start(*arguments, env={"ABREAST_CACHE": str(cache)}) for _ in range(processes)]
+        started = [
+            abreast.start(*arguments, env={"ABREAST_CACHE": str(cache)}) for _ in range(processes)
+        ]
         outputs = [process.communicate(timeout=300)[0] for process in started]
         assert all(output.startswith("[1, 3, 5]") for output in outputs)
         return sum(int(re.search(r"compiled: (\d+)", output)[1]) for output in outputs)

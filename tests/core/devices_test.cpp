@@ -111,6 +111,13 @@ TEST(Limits, OfControlGroupsHold) {
   EXPECT_EQ(within_cgroups(machine, v1.path()).memory, machine.memory);
 }
 
+TEST(Limits, MemoryThatIsNotFreeIsRefusedAndNotLeftToTheKernel) {
+  // An emulated device's own cap lets this pass, and Linux would grant it until it is touched.
+  Memory& memory = open_devices("emu:memory=1000T")[0].device->memory();
+  EXPECT_THAT(error_of(Kind::memory, [&] { memory.allocate(host_memory_left() + 100 * MiB); }),
+              HasSubstr("the system has no"));
+}
+
 TEST(Cards, AreCountedWithoutADriver) {
   const TemporaryFolder root;
   const auto add = [&](const std::string& slot, const char* vendor, const char* kind) {

@@ -58,7 +58,18 @@ def test_find_package(prefix, example):
 def test_pkg_config(prefix, example):
     program = example.with_suffix("")
     flags = pkg_config_flags(prefix, ["--cflags", "--libs"])
-    output_of("c++", "-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Werror", example, *flags, "-o", program)
+    output_of(
+        "c++",
+        "-std=c++20",
+        "-Wall",
+        "-Wextra",
+        "-Wpedantic",
+        "-Werror",
+        example,
+        *flags,
+        "-o",
+        program,
+    )
     assert output_of(program) == EXPECTED
 
 
@@ -66,5 +77,16 @@ def test_pkg_config(prefix, example):
 def test_headers_compile_under_nvcc(prefix, example):
     flags = pkg_config_flags(prefix, ["--cflags"])
     compiled = example.with_suffix(".o")
-    output_of("nvcc", "-std=c++20", "-Werror=all-warnings", "-x", "cu", "-c", example, *flags, "-o", compiled)
+    output_of(
+        "nvcc",
+        "-std=c++20",
+        "-Werror=all-warnings",
+        "-x",
+        "cu",
+        "-c",
+        example,
+        *flags,
+        "-o",
+        compiled,
+    )
     assert compiled.stat().st_size > 0

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <optional>
 #include <string>
 #include <thread>
 
@@ -39,6 +40,15 @@ void apply_group(HostLimits& limits, const fs::path& group) {
   }
 }
 
+/// A line such as "SwapFree: 12 kB" of a file under /proc.
+std::optional<Index> bytes_listed(const char* path, std::string_view label) {
+  std::ifstream file(path);
+  for (std::string word; file >> word;) {
+    if (Index kibibytes = 0; word == label && file >> kibibytes) return kibibytes * 1024;
+  }
+  return std::nullopt;
+}
+
 int allowed_cores() {
   cpu_set_t mask;
   // The call fails on machines with more cores than the mask has bits.
@@ -60,6 +70,13 @@ HostLimits within_cgroups(HostLimits limits, const fs::path& root) {
     for (const fs::path& part : fs::path(path).relative_path()) apply_group(limits, group /= part);
   }
   return limits;
+}
+
+Index host_memory_left() {
+  const Index limit = host_limits().memory;
+  return std::min(limit - bytes_listed("/proc/self/status", "RssAnon:").value_or(0),
+                  bytes_listed("/proc/meminfo", "MemAvailable:").value_or(limit) +
+                      bytes_listed("/proc/meminfo", "SwapFree:").value_or(0));
 }
 
 const HostLimits& host_limits() {

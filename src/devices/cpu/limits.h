@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 
 #include "abreast/shape.h"
 
@@ -15,6 +14,9 @@ struct HostLimits {
 
 /// By the affinity mask, the installed memory and the process's control groups.
 const HostLimits& host_limits();
+
+/// How much more memory the process could fill right now. Linux grants more, and then kills it.
+Index host_memory_left();
 
 /// Lowers `limits` to those of the control groups, version 1 or 2, that the file system at `root`
 /// shows for this process.

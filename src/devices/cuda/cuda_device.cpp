@@ -80,16 +80,13 @@ void CudaDevice::release(Address address) noexcept {
   cuCtxPopCurrent(nullptr);
 }
 
-// The driver has taken its own copy of pageable memory when the call returns. Memory that the
-// program has pinned is read later, so that copy is waited for.
+// The driver does not promise to be done with the host's bytes any earlier.
 void CudaDevice::upload(Address to, const void* from, Index bytes) {
-  const Turn turn(*this);
-  check(cuMemcpyHtoDAsync(to, from, bytes, stream_), "copy to the GPU");
-  CUmemorytype type = {};
-  if (cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                            reinterpret_cast<CUdeviceptr>(from)) == CUDA_SUCCESS) {
-    synchronize();
+  {
+    const Turn turn(*this);
+    check(cuMemcpyHtoDAsync(to, from, bytes, stream_), "copy to the GPU");
   }
+  synchronize();
 }
 
 void CudaDevice::download(void* to, Address from, Index bytes) {
