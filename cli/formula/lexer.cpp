@@ -51,7 +51,8 @@ void Lexer::advance() {
   }
   if (first == '\'' || first == '"') {
     const std::size_t close = rest_.find(first, 1);
-    if (close == rest_.npos) refuse({Token::Kind::text, rest_}, "this quote is never closed");
+    if (close == std::string_view::npos)
+      refuse({Token::Kind::text, rest_}, "this quote is never closed");
     cut(Token::Kind::text, close + 1);
     token_.text = token_.text.substr(1, close - 1);
     return;
@@ -60,7 +61,7 @@ void Lexer::advance() {
     if (rest_.starts_with(symbol)) return cut(Token::Kind::symbol, symbol.size());
   }
   cut(Token::Kind::symbol, 1);
-  if (std::string_view("+-*/%@&|^~<>=()[],:.").find(first) == rest_.npos) {
+  if (std::string_view("+-*/%@&|^~<>=()[],:.").find(first) == std::string_view::npos) {
     refuse(token_, "a formula cannot have this character");
   }
 }

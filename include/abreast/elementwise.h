@@ -32,10 +32,10 @@ void apply_in_place(Op op, const Array& x, Operand y);
 // Operators mean what they do in NumPy: `/` gives floats, and `%` has the sign of the divisor.
 #define ABREAST_OPERATOR(symbol, name) \
   inline Array operator symbol(Operand a, Operand b) { return name(std::move(a), std::move(b)); }
-#define ABREAST_UPDATING_OPERATOR(symbol, name)               \
-  ABREAST_OPERATOR(symbol, name)                              \
-  inline void operator symbol##=(const Array& x, Operand y) { \
-    apply_in_place(Op::name, x, std::move(y));                \
+#define ABREAST_UPDATING_OPERATOR(symbol, name)                 \
+  ABREAST_OPERATOR(symbol, name)                                \
+  inline void operator symbol## = (const Array& x, Operand y) { \
+    apply_in_place(Op::name, x, std::move(y));                  \
   }
 ABREAST_UPDATING_OPERATOR(+, add)
 ABREAST_UPDATING_OPERATOR(-, subtract)

@@ -27,8 +27,8 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 template <class T>
 std::optional<T> number_between(std::string_view text, T least, T most) {
   T value = {};
-  const char* end = text.data() + text.size();
-  const std::from_chars_result result = std::from_chars(text.data(), end, value);
+  const char* end = text.end();
+  const std::from_chars_result result = std::from_chars(text.begin(), end, value);
   const bool valid =
       result.ec == std::errc() && result.ptr == end && value >= least && value <= most;
   return valid ? std::optional(value) : std::nullopt;

@@ -108,7 +108,7 @@ class Passes {
     const Range all = {0, rows_ * width() / (length * inner) * groups};
     for_each_piece(device_, all, divide_up(least_piece_bytes, group_bytes), [&](Range piece) {
       const Buffer scratch = device_.memory().allocate(2 * group_bytes);
-      Element* before = pointer_to<Element>(scratch.address());
+      auto* before = pointer_to<Element>(scratch.address());
       Element* after = before + together * pitch;
       for (Index group = piece.begin; group < piece.end; ++group) {
         const Range columns = Range{0, inner}.piece(group % groups, together);

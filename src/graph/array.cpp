@@ -98,7 +98,7 @@ Array Array::at(std::span<const Subscript> subscripts) const {
   return Array(std::move(result), writable_);
 }
 
-// NOLINTNEXTLINE(misc-unconventional-assign-operator)
+// NOLINTNEXTLINE(misc-unconventional-assign-operator,readability-make-member-function-const)
 void Array::operator=(Operand source) && { assign(*this, std::move(source)); }
 
 void assign(const Array& destination, Operand source) {
@@ -151,14 +151,14 @@ std::shared_ptr<void> Array::expose() const {
   require_value(*this, "expose");
   TrackedStorage& storage = TrackedStorage::of(view_);
   ++storage.exposures;
-  const std::shared_ptr<void> exposure(
+  std::shared_ptr<void> exposure(
       &storage, [owner = view_.storage](TrackedStorage* exposed) { --exposed->exposures; });
   settle(view_, /*for_writing=*/true);
   void* first = nullptr;
   const PostponeFork no_fork;
   visit_on_host(storage, {0, storage.bytes()}, Access::update, Queue::of_this_thread().journal(),
                 [&](std::byte* origin) { first = origin + view_.offset * itemsize(dtype()); });
-  return {exposure, first};
+  return {std::move(exposure), first};
 }
 
 }  // namespace abreast

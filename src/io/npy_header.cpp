@@ -70,8 +70,9 @@ class DictionaryReader {
 
   std::string_view quoted() {
     const bool single = accept("'");
-    const std::size_t end = single || accept("\"") ? rest_.find(single ? '\'' : '"') : rest_.npos;
-    if (end == rest_.npos) refuse("a quoted string");
+    const std::size_t end =
+        single || accept("\"") ? rest_.find(single ? '\'' : '"') : std::string_view::npos;
+    if (end == std::string_view::npos) refuse("a quoted string");
     const std::string_view text = rest_.substr(0, end);
     rest_.remove_prefix(end + 1);
     return text;

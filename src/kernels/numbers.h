@@ -101,7 +101,7 @@ To convert(From a) {
   } else if constexpr (kind_of<To> == I && kind_of<From> == F) {
     if (a >= From(largest<To>)) return largest<To>;
     if (a <= From(smallest<To>)) return smallest<To>;
-    return a == a ? To(a) : To(0);
+    return a == a ? To(a) : To(0);  // NOLINT(misc-redundant-expression): false for NaN
   } else {
     return To(a);
   }

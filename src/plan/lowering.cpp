@@ -178,9 +178,8 @@ Reduction choose_blocks(Op op, const ReductionAxes& axes, Index rows_wanted) {
 }
 
 /// Completes a step whose inputs are in place. Returns the use of its output.
-Use finish_reduction(PlannedStep& step, Kernel& kernel, const ReductionAxes& axes,
+Use finish_reduction(PlannedStep& step, const Reduction& reduction, const ReductionAxes& axes,
                      const View& result, Plan& plan) {
-  const Reduction& reduction = *kernel.reduction;
   const Index length = product(axes.reduced);
   const Index blocks = divide_up(length, reduction.block);
   if (axes.outer.empty()) {
@@ -215,24 +214,25 @@ void lower_reduction(const Group& group, std::span<const Node> nodes, const Devi
   builder.add_members(group, nodes);
   Kernel& kernel = builder.kernel();
   kernel.results.push_back(builder.read(root.ports[1], root.computed));
-  const double work = static_cast<double>(root.domain().size() * itemsize(root.computed));
-  kernel.reduction = choose_blocks(root.op, axes, devices.rows_wanted(work));
+  const auto work = static_cast<double>(root.domain().size() * itemsize(root.computed));
+  const Reduction& reduction =
+      kernel.reduction.emplace(choose_blocks(root.op, axes, devices.rows_wanted(work)));
   first.cost.add_operations(root.computed, 4.0 * static_cast<double>(root.domain().size()));
   builder.finish();
-  Use partial = finish_reduction(first, kernel, axes, result, plan);
+  Use partial = finish_reduction(first, reduction, axes, result, plan);
 
   while (partial.storage != result.storage.get()) {
     axes.reduced = {partial.layout.shape[axes.outer.size()]};
     const auto next = std::make_shared<Kernel>();
     next->code.push_back({.code = Code::load, .dtype = root.computed});
     next->results.push_back(0);
-    next->reduction = choose_blocks(root.op, axes, 1);
     PlannedStep& step = plan.steps.emplace_back();
     step.task = next;
     step.nodes.push_back(group.root());
     step.cost.bytes = bytes_of(partial.layout);
     step.uses.push_back({partial.storage, partial.layout, Access::read});
-    partial = finish_reduction(step, *next, axes, result, plan);
+    partial = finish_reduction(step, next->reduction.emplace(choose_blocks(root.op, axes, 1)), axes,
+                               result, plan);
   }
 }
 

@@ -26,7 +26,7 @@ class Pipeline final : public Task {
         const auto scratch = std::ranges::find(scratch_storages, use.storage);
         if (scratch != scratch_storages.end()) {
           stage.sources.push_back(
-              {use.layout, true, std::size_t(scratch - scratch_storages.begin())});
+              {use.layout, true, static_cast<std::size_t>(scratch - scratch_storages.begin())});
         } else {
           stage.sources.push_back({use.layout, false, joined.uses.size()});
           joined.uses.push_back(use);
@@ -51,6 +51,7 @@ class Pipeline final : public Task {
     std::atomic<Index> next = 0;
     device.for_each(workers, [&](Index) {
       std::vector<Buffer> buffers;
+      buffers.reserve(scratch_.size());
       for (const Layout& layout : scratch_) {
         buffers.push_back(device.memory().allocate(byte_range(layout, {0, length}).size()));
       }

@@ -172,7 +172,8 @@ void DeviceList::invite_gpus_if_worthwhile(const Step& step) {
   // Steps so short that a GPU would not win them do not count.
   const double seconds = compute_seconds(step.cost, devices_[0].device->speeds());
   if (seconds < split_seconds) return;
-  if ((seconds_forgone_ += seconds) < gpu_start_seconds && !settings().repeatable) return;
+  const double forgone = seconds_forgone_ += seconds;
+  if (forgone < gpu_start_seconds && !settings().repeatable) return;
   std::call_once(invitation_, [&] {
     with_gpus_ = devices_;
     for (const DeviceInfo& card : list_gpus()) {

@@ -134,8 +134,7 @@ bool have_separate_rows(const Layout& a, const Layout& b) {
 
 bool may_overlap(const Layout& a, const Layout& b) {
   if (!byte_range(a).overlaps(byte_range(b))) return false;
-  return a.offset == b.offset ||
-         std::none_of(a.strides.begin(), a.strides.end(), [&](Index stride) {
+  return a.offset == b.offset || std::ranges::none_of(a.strides, [&](Index stride) {
            return std::abs(stride) > 1 && apart_modulo(a, b, std::abs(stride));
          });
 }

@@ -3,7 +3,7 @@
 namespace abreast::detail {
 
 std::size_t RangeSet::first_after(Index index) const {
-  return std::partition_point(begin(), end(), [&](Range r) { return r.end <= index; }) - begin();
+  return std::ranges::partition_point(ranges_, [&](Range r) { return r.end <= index; }) - begin();
 }
 
 void RangeSet::add(Range range) {

@@ -28,7 +28,8 @@ Eager Eager::view(const Indices& new_shape, const std::function<Indices(Indices)
     Index flat = 0;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) flat = flat * shape[axis] + old[axis];
     result.places.push_back(places[flat]);
-    for (std::size_t axis = index.size(); axis-- > 0 && ++index[axis] == new_shape[axis];) {
+    for (std::size_t axis = index.size(); axis-- > 0;) {
+      if (++index[axis] < new_shape[axis]) break;
       index[axis] = 0;
     }
   }

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <numbers>
 
 #include "devices/op_table.h"
 #include "helpers.h"
@@ -43,7 +44,7 @@ const std::map<Op, WideComplex (*)(WideComplex)> complex_references = {
     UNARY(sinh),
     UNARY(cosh),
     UNARY(tanh),
-    {Op::log2, [](WideComplex z) { return std::log(z) / std::log(2.0L); }},
+    {Op::log2, [](WideComplex z) { return std::log(z) / std::numbers::ln2_v<long double>; }},
     {Op::angle, [](WideComplex z) { return WideComplex(std::arg(z)); }}};
 
 bool is_exact(Op op, DType dtype) {
@@ -60,6 +61,7 @@ Array edge_values(DType dtype) {
   if (!is_complex(dtype)) return astype(reals, dtype);
   std::vector<Complex> values;
   const Doubles parts = doubles(reals);
+  values.reserve(2 * parts.size());
   for (std::size_t i = 0; i < 2 * parts.size(); ++i) {
     values.emplace_back(parts[i % parts.size()], parts[(i * 7 + i / parts.size()) % parts.size()]);
   }

@@ -121,7 +121,7 @@ class Migration final : public detail::Task {
                                           launch.rows.size())
                                : download(own.rows.start(), own.count);
     const auto target = [&](Index row) { return destination(row, turn_, std::ssize(members_)); };
-    std::ranges::stable_sort(rows, {}, target);
+    std::ranges::sort(rows, {}, [&](Index row) { return std::pair(target(row), row); });
     std::vector<Index> bytes_to(team.size());
     for (const Index row : rows) bytes_to[target(row)] += 8;
     const detail::Buffer sorted = memory.allocate(std::ssize(rows) * 8);

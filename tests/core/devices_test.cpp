@@ -146,9 +146,10 @@ TEST(InstructionSets, AllAgree) {
       const auto op = static_cast<Op>(row);
       if ((info(op).takes & kind_of(dtype)) == 0) continue;
       SCOPED_TRACE(std::string(info(op).name) + " on " + std::string(to_string(dtype)));
-      std::vector<Array> inputs;
-      for (std::size_t i = 0; i < info(op).inputs; ++i)
-        inputs.push_back(random_array({203}, input_type(op, dtype, i), i));
+      std::vector<Array> inputs(info(op).inputs);
+      for (std::size_t i = 0; i < inputs.size(); ++i) {
+        inputs[i] = random_array({203}, input_type(op, dtype, i), i);
+      }
       const auto run = [&](const TileLoops* set) {
         return run_loop(set->apply(op, dtype), output_type(op, dtype), inputs);
       };

@@ -84,10 +84,10 @@ TEST(Schedule, MovesOnlyWhatEachShareNeedsAndOnlyOnce) {
   Array y;
   const StepRecord first = steps_of([&] { y = x * row; }).at(0);
   EXPECT_EQ(rows_of(first), (Integers{100, 300}));
-  EXPECT_EQ(moved_by(first), (Integers{101 * 80, 301 * 80}));
+  EXPECT_EQ(moved_by(first), (Integers{101L * 80, 301L * 80}));
   EXPECT_EQ(moved_by(steps_of([&] { y += x; }).at(0)), (Integers{0, 0}));
   const StepRecord stencil = steps_of([&] { y[{0, -2}] + y[{2, 400}]; }).at(0);
-  EXPECT_EQ(moved_by(stencil), (Integers{2 * 80, 0}));
+  EXPECT_EQ(moved_by(stencil), (Integers{2L * 80, 0}));
 
   const auto explanation = explain();
   doubles(y);

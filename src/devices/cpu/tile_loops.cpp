@@ -97,14 +97,21 @@ void pairs_loop(void* output, const void* const* inputs, Index count) {
 }
 
 template <class Operation>
+constexpr bool vectorised = requires { Vectorised<Operation>::overflows_early; };
+
+template <class Operation, class T>
+TileLoop floating_loop() {
+  if constexpr (Vectorised<Operation>::overflows_early) return checked_vector_loop<Operation, T>;
+  return vector_loop<Operation, T>;
+}
+
+template <class Operation>
 TileLoop find_apply(DType dtype) {
   return with_type(dtype, []<class T>() -> TileLoop {
     if constexpr ((Operation::takes_kinds & kind_of<T>) == 0) {
       return nullptr;
-    } else if constexpr (kind_of<T> == F && requires { Vectorised<Operation>::overflows_early; }) {
-      if constexpr (Vectorised<Operation>::overflows_early)
-        return checked_vector_loop<Operation, T>;
-      return vector_loop<Operation, T>;
+    } else if constexpr (kind_of<T> == F && vectorised<Operation>) {
+      return floating_loop<Operation, T>();
     } else {
       return apply_loop<Operation, T>;
     }

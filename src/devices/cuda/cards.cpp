@@ -51,8 +51,7 @@ Speeds estimate_speeds(CUdevice card, int sms) {
 }
 
 std::string why_unusable(CUdevice card) {
-  int driver = 0;
-  check(cuDriverGetVersion(&driver), describing);
+  const int driver = driver_version();
   if (driver / 1000 < CUDA_VERSION / 1000 || driver < 12040) {
     return fmt::format("the driver supports CUDA {}.{}, and this Abreast was built for {}.{}",
                        driver / 1000, driver % 1000 / 10, CUDA_VERSION / 1000,

@@ -22,6 +22,12 @@ int attribute(CUdevice card, CUdevice_attribute which) {
   return value;
 }
 
+int driver_version() {
+  int version = 0;
+  check(cuDriverGetVersion(&version), "describe the driver");
+  return version;
+}
+
 CurrentContext::CurrentContext(CUcontext context) {
   if (gpus_lost_in_fork()) {
     fail(Error::Kind::device, "the GPU and the arrays that only it holds are out of reach: {}",
@@ -36,6 +42,11 @@ CurrentContext::~CurrentContext() { cuCtxPopCurrent(nullptr); }
 // the partitions of one list never share a multiprocessor.
 Partition make_partition(CUdevice card, const GpuRequest& request) {
   constexpr std::string_view doing = "partition the GPU";
+  // Earlier drivers cannot merge groups.
+  if (driver_version() < 12050) {
+    fail(Error::Kind::device, "{} cannot be used: partitions need a driver for CUDA 12.5",
+         request.name);
+  }
   CUdevResource whole = {};
   check(cuDeviceGetDevResource(card, &whole, CU_DEV_RESOURCE_TYPE_SM), doing);
   unsigned count = whole.sm.smCount;

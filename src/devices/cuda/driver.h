@@ -13,6 +13,8 @@ namespace abreast::detail {
 void check(CUresult result, std::string_view doing);
 
 int attribute(CUdevice card, CUdevice_attribute which);
+/// 12040 stands for CUDA 12.4.
+int driver_version();
 
 /// Makes a context current, and then restores the program's own.
 class CurrentContext {

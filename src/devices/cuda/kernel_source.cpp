@@ -41,7 +41,7 @@ std::string expression(const Kernel& kernel, const Instruction& instruction) {
       break;
   }
   std::string inputs = fmt::format("v{}", first);
-  for (int k = 1; k < instruction.input_count; ++k) {
+  for (std::size_t k = 1; k < instruction.input_count; ++k) {
     inputs += fmt::format(", v{}", instruction.inputs[k]);
   }
   return fmt::format("op::{}::apply<{}>({})", info(instruction.op).name,

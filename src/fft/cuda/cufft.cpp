@@ -40,7 +40,7 @@ class CufftPlan {
     const auto& [kind, single, lengths] = series.form;
     constexpr cufftType types[2][4] = {{CUFFT_Z2Z, CUFFT_Z2Z, CUFFT_D2Z, CUFFT_Z2D},
                                        {CUFFT_C2C, CUFFT_C2C, CUFFT_R2C, CUFFT_C2R}};
-    using Lengths = std::vector<long long>;  // NOLINT(google-runtime-int)
+    using Lengths = std::vector<long long>;
     Lengths signal(lengths.begin(), lengths.end());
     Lengths input = signal;
     Lengths output = signal;
@@ -93,7 +93,7 @@ struct Plans : LruCache<Series, std::unique_ptr<CufftPlan>, 32> {
 /// result is then undefined; so the planes are made symmetric first.
 void symmetrise(const Turn& turn, const Launch& launch, const Transform::Form& form,
                 Address spectra, Index count) {
-  constexpr const char* source = R"(
+  static constexpr const char* source = R"(
     #include "kernels/arithmetic.h"
     using namespace abreast::kernels;
     struct Work { Complex<T>* data; int64 total, planes, rows, columns, width; };
