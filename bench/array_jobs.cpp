@@ -29,7 +29,7 @@ double resident_peak_bytes() {
 /// Filled in place, so that no second copy adds to the process's peak memory.
 Array random_matrix(Index side, int seed, double low) {
   Array x = empty({side, side});
-  const std::shared_ptr<void> data = x.expose();
+  const std::shared_ptr<void> data = expose(x);
   for (Index row = 0; row < side; ++row) {
     std::ranges::copy(random_values(side, static_cast<int>(2 * row) + seed, low),
                       static_cast<double*>(data.get()) + row * side);
@@ -77,7 +77,7 @@ void formula_job(const std::string& name, Index side) {
 
   std::map<std::string, Action> actions = {{"abreast", formula}};
   if (on_cpu) {
-    actions["memory"] = [&, data = ones({3, a.size()}).expose()] {
+    actions["memory"] = [&, data = expose(ones({3, a.size()}))] {
       stream_through_memory(static_cast<double*>(data.get()), a.size());
     };
   }

@@ -24,7 +24,7 @@ double relative_error(const Array& actual, const Array& expected) {
 /// The peer gets the same kind of memory as Abreast's own arrays, and reuses its output.
 template <class T>
 struct PeerArray {
-  explicit PeerArray(Array values) : array(std::move(values)), exposed(array.expose()) {}
+  explicit PeerArray(Array values) : array(std::move(values)), exposed(expose(array)) {}
   T* data() const { return static_cast<T*>(exposed.get()); }
 
   Array array;

@@ -2,10 +2,12 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <exception>
 #include <string>
+#include <system_error>
 #include <vector>
 
 #include "abreast/runtime.h"
@@ -61,6 +63,8 @@ int run(int argc, char** argv) {
   } else {
     cli::demonstrate();
   }
+  if (std::fflush(stdout) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot print");
   return 0;
 }
 

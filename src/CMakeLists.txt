@@ -12,8 +12,8 @@ target_include_directories(abreast_internal INTERFACE . ../include)
 target_link_libraries(abreast_internal INTERFACE fmt::fmt Threads::Threads)
 
 add_library(abreast SHARED
-  support/disk_cache.cpp support/dtype.cpp support/file.cpp support/fork.cpp support/layout.cpp
-  support/range.cpp support/settings.cpp support/units.cpp
+  support/disk_cache.cpp support/dtype.cpp support/file.cpp support/fork.cpp
+  support/interpreter.cpp support/layout.cpp support/range.cpp support/settings.cpp support/units.cpp
 
   devices/device.cpp devices/device_list.cpp devices/device_spec.cpp devices/index_space.cpp
   devices/kernel.cpp devices/memory.cpp devices/pool.cpp devices/team.cpp
@@ -29,15 +29,18 @@ add_library(abreast SHARED
   report/at_exit.cpp report/table.cpp
 
   graph/array.cpp graph/build.cpp graph/creation.cpp graph/data_check.cpp graph/elementwise.cpp
-  graph/queue.cpp graph/reductions.cpp graph/runtime.cpp graph/take.cpp graph/tracked_storage.cpp
-  graph/views.cpp
-
-  fft/fft.cpp fft/fftw.cpp fft/transform.cpp
+  graph/exposure.cpp graph/indexing.cpp graph/joining.cpp graph/queue.cpp graph/reductions.cpp
+  graph/run.cpp graph/runtime.cpp graph/selection.cpp graph/sharing.cpp graph/tracked_storage.cpp
+  graph/unwanted.cpp graph/views.cpp
+  counting/compaction.cpp counting/histogram.cpp counting/nonzero.cpp
+  fft/fft.cpp fft/fftw.cpp fft/frequencies.cpp fft/transform.cpp
   linalg/matmul.cpp linalg/openblas.cpp linalg/solve.cpp linalg/tasks.cpp
   io/npy.cpp io/npy_header.cpp)
 add_library(abreast::abreast ALIAS abreast)
-set_target_properties(abreast PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+if(NOT SKBUILD)  # a wheel cannot hold the links
+  set_target_properties(abreast PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()
 target_compile_features(abreast PUBLIC cxx_std_20)
 target_compile_definitions(abreast PRIVATE ABREAST_VERSION="${PROJECT_VERSION}")
 target_include_directories(abreast
@@ -77,8 +80,16 @@ if(CUDAToolkit_FOUND)
 
   add_library(abreast_cuda MODULE
     devices/cuda/cards.cpp devices/cuda/cuda_device.cpp devices/cuda/driver.cpp
-    fft/cuda/cufft.cpp linalg/cuda/cublas.cpp)
+    counting/cuda/compaction.cpp fft/cuda/cufft.cpp linalg/cuda/cublas.cpp)
   target_link_libraries(abreast_cuda PRIVATE
     abreast_cuda_compiler CUDA::cuda_driver CUDA::cufft CUDA::cublas CUDA::cusolver)
   target_link_options(abreast_cuda PRIVATE LINKER:-z,defs,--as-needed)
+
+  foreach(name nvJitLink nvrtc cublasLt cublas cufft cusparse cusolver)
+    file(REAL_PATH ${CUDAToolkit_LIBRARY_DIR}/lib${name}.so path)
+    string(REGEX MATCH "lib${name}\\.so\\.[0-9]+" soname ${path})
+    string(APPEND sonames "\"${soname}\",")
+  endforeach()
 endif()
+set_source_files_properties(devices/cuda/plugin.cpp PROPERTIES
+  COMPILE_DEFINITIONS "ABREAST_CUDA_LIBRARIES=${sonames}")

@@ -1,5 +1,5 @@
 find_package(GTest 1.12 REQUIRED)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_package(Python REQUIRED COMPONENTS Interpreter)
 
 add_library(test_main OBJECT helpers.cpp main.cpp)
 target_include_directories(test_main PUBLIC .)
@@ -7,8 +7,8 @@ target_link_libraries(test_main PUBLIC abreast abreast_internal GTest::gtest GTe
 target_compile_options(test_main PUBLIC -O1)  # builds twice as fast
 
 add_executable(array_tests
-  arrays/eager.cpp arrays/elementwise_test.cpp arrays/fft_test.cpp arrays/laziness_test.cpp
-  arrays/linalg_test.cpp arrays/memory_test.cpp arrays/process_test.cpp
+  arrays/eager.cpp arrays/elementwise_test.cpp arrays/fft_test.cpp arrays/indexing_test.cpp
+  arrays/laziness_test.cpp arrays/linalg_test.cpp arrays/memory_test.cpp arrays/process_test.cpp
   arrays/random_programs_test.cpp arrays/reductions_test.cpp arrays/split_test.cpp
   arrays/views_test.cpp)
 add_executable(core_tests
@@ -31,10 +31,10 @@ endforeach()
 add_test(NAME core COMMAND core_tests --gtest_brief=1)
 set_tests_properties(core PROPERTIES ENVIRONMENT ABREAST_DEVICES=cpu)
 
-add_test(NAME command COMMAND Python3::Interpreter -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+add_test(NAME command COMMAND Python::Interpreter -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/cli)
 set_tests_properties(command PROPERTIES ENVIRONMENT "ABREAST_BUILD=${PROJECT_BINARY_DIR};${cache}")
 
-add_test(NAME install COMMAND Python3::Interpreter -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/install)
+add_test(NAME install COMMAND Python::Interpreter -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/install)
 set_tests_properties(install PROPERTIES ENVIRONMENT "ABREAST_BUILD=${PROJECT_BINARY_DIR};${cache}")
 
 if(TARGET abreast_cuda_compiler)

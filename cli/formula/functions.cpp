@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "abreast/abreast.hpp"
+#include "abreast/detail/numpy_names.h"
 #include "devices/op_table.h"
 #include "support/fail.h"
 
@@ -22,6 +23,20 @@ class Arguments {
 
   Array array(std::size_t i) { return to_array(std::move(values_[i]), what(i)); }
   Operand operand(std::size_t i) { return to_operand(std::move(values_[i]), what(i)); }
+  std::optional<Array> optional_array(std::size_t i) {
+    return given(i) ? std::optional(array(i)) : std::nullopt;
+  }
+  std::vector<Array> arrays(std::size_t i) {
+    std::vector<Array> list;
+    for (Value& item : items(i)) list.push_back(to_array(std::move(item), what(i)));
+    return list;
+  }
+  std::optional<std::pair<double, double>> interval(std::size_t i) {
+    if (!given(i)) return std::nullopt;
+    if (items(i).size() != 2) fail(Error::Kind::value, "{} must be two numbers", what(i));
+    return std::pair(to_real(items(i)[0], what(i)), to_real(items(i)[1], what(i)));
+  }
+  bool is_number(std::size_t i) const { return std::holds_alternative<Scalar>(values_[i]); }
   Scalar scalar(std::size_t i) const {
     if (const auto* number = std::get_if<Scalar>(&values_[i])) return *number;
     fail(Error::Kind::type, "{} must be a number", what(i));
@@ -48,6 +63,10 @@ class Arguments {
   }
 
  private:
+  std::vector<Value>& items(std::size_t i) {
+    if (auto* tuple = std::get_if<Tuple>(&values_[i])) return tuple->items;
+    fail(Error::Kind::type, "{} must be a list", what(i));
+  }
   std::string what(std::size_t i) const { return name_ + ": " + function_.parameters[i]; }
 
   const std::string& name_;
@@ -64,14 +83,13 @@ void add_elementwise(Table& table) {
     const std::size_t inputs = detail::op_table[row].inputs;
     std::vector<std::string> parameters = {inputs == 1 ? "x" : "x1", "x2", "x3"};
     parameters.resize(inputs);
-    table[std::string(detail::op_table[row].name)] = {parameters, inputs, [=](Arguments& a) {
-                                                        std::vector<Operand> operands;
-                                                        operands.reserve(inputs);
-                                                        for (std::size_t i = 0; i < inputs; ++i)
-                                                          operands.push_back(a.operand(i));
-                                                        return apply_op(static_cast<Op>(row),
-                                                                        operands);
-                                                      }};
+    const auto apply = [=](Arguments& a) {
+      std::vector<Operand> operands;
+      operands.reserve(inputs);
+      for (std::size_t i = 0; i < inputs; ++i) operands.push_back(a.operand(i));
+      return apply_op(static_cast<Op>(row), operands);
+    };
+    table.try_emplace(std::string(detail::op_table[row].name), Function{parameters, inputs, apply});
   }
 }
 
@@ -128,6 +146,20 @@ Array range(Arguments& a) {
                     : arange(0, a.scalar(0), step, a.optional_dtype(3));
 }
 
+Array bin_counts(Arguments& a) {
+  HistogramOptions options = {
+      .range = a.interval(2), .weights = a.optional_array(4), .density = a.flag(3)};
+  if (a.given(1)) options.bins = a.is_number(1) ? decltype(options.bins)(a.index(1)) : a.array(1);
+  return histogram(a.array(0), std::move(options)).counts;
+}
+
+Array clipped(Arguments& a) {
+  const auto bound = [&](std::size_t i) {
+    return a.given(i) ? std::optional(a.operand(i)) : std::nullopt;
+  };
+  return clip_between(a.array(0), bound(1), bound(2));
+}
+
 Table make_table() {
   using A = Arguments&;
   // clang-format off
@@ -151,28 +183,31 @@ Table make_table() {
     {"ones",             {{"shape", "dtype"}, 1,        [](A a) { return ones(a.shape(0), a.dtype(1)); }}},
     {"full",             {{"shape", "fill_value", "dtype"}, 2,      [](A a) { return full(a.shape(0), a.scalar(1), a.optional_dtype(2)); }}},
     {"arange",           {{"start", "stop", "step", "dtype"}, 1,    range}},
-    {"linspace",         {{"start", "stop", "num", "dtype"}, 3,     [](A a) { return linspace(a.real(0), a.real(1), a.index(2), a.dtype(3)); }}},
-    {"eye",              {{"n", "dtype"}, 1,            [](A a) { return eye(a.index(0), a.dtype(1)); }}},
+    {"linspace",         {{"start", "stop", "num", "endpoint", "dtype"}, 2,  [](A a) { return linspace(a.real(0), a.real(1), a.optional_index(2).value_or(50), a.dtype(4), !a.given(3) || a.flag(3)); }}},
+    {"eye",              {{"N", "M", "k", "dtype"}, 1,  [](A a) { return eye(a.index(0), a.index(a.given(1) ? 1 : 0), a.optional_index(2).value_or(0), a.dtype(3)); }}},
+    {"clip",             {{"x", "min", "max"}, 1,       clipped}},
+    {"round",            {{"x", "decimals"}, 1,         [](A a) { return round(a.array(0), a.optional_index(1).value_or(0)); }}},
+    {"moveaxis",         {{"x", "source", "destination"}, 3,  [](A a) { return moveaxis(a.array(0), a.axes(1), a.axes(2)); }}},
+    {"swapaxes",         {{"x", "axis1", "axis2"}, 3,   [](A a) { return swapaxes(a.array(0), a.index(1), a.index(2)); }}},
+    {"concat",           {{"arrays", "axis"}, 1,        [](A a) { return concat(a.arrays(0), a.optional_index(1).value_or(0)); }}},
+    {"stack",            {{"arrays", "axis"}, 1,        [](A a) { return stack(a.arrays(0), a.optional_index(1).value_or(0)); }}},
+    {"roll",             {{"x", "shift", "axis"}, 2,    [](A a) { return roll(a.array(0), a.shape(1), a.axes(2)); }}},
+    {"flatnonzero",      {{"x"}, 1,                     [](A a) { return flatnonzero(a.array(0)); }}},
+    {"nonzero",          {{"x"}, 1,                     [](A a) { return stack(nonzero(a.array(0))); }}},
+    {"bincount",         {{"x", "weights", "minlength"}, 1,   [](A a) { return bincount(a.array(0), a.optional_array(1), a.optional_index(2).value_or(0)); }}},
+    {"histogram",        {{"x", "bins", "range", "density", "weights"}, 1,  bin_counts}},
+    {"fftshift",         {{"x", "axes"}, 1,             [](A a) { return fft::fftshift(a.array(0), a.axes(1)); }}},
+    {"ifftshift",        {{"x", "axes"}, 1,             [](A a) { return fft::ifftshift(a.array(0), a.axes(1)); }}},
+    {"fftfreq",          {{"n", "d"}, 1,                [](A a) { return fft::fftfreq(a.index(0), a.given(1) ? a.real(1) : 1); }}},
+    {"rfftfreq",         {{"n", "d"}, 1,                [](A a) { return fft::rfftfreq(a.index(0), a.given(1) ? a.real(1) : 1); }}},
+    {"dot",              {{"a", "b"}, 2,                [](A a) { return dot(a.array(0), a.array(1)); }}},
   };
   // clang-format on
   add_elementwise(table);
   add_reductions(table);
   add_transforms(table);
-  // Where NumPy's name is not the standard's.
-  for (const auto& [numpy, standard] : {std::pair("absolute", "abs"),
-                                        {"power", "pow"},
-                                        {"conjugate", "conj"},
-                                        {"mod", "remainder"},
-                                        {"arcsin", "asin"},
-                                        {"arccos", "acos"},
-                                        {"arctan", "atan"},
-                                        {"arctan2", "atan2"},
-                                        {"arcsinh", "asinh"},
-                                        {"arccosh", "acosh"},
-                                        {"arctanh", "atanh"},
-                                        {"array", "asarray"}}) {
-    table[numpy] = table.at(standard);
-  }
+  for (const auto& [numpy, standard] : detail::numpy_names) table[numpy] = table.at(standard);
+  table["array"] = table.at("asarray");
   return table;
 }
 
@@ -191,30 +226,26 @@ Value call(const std::string& name, std::vector<Value> values) {
 
 Array subscripted(Array x, std::vector<Value> subscripts) {
   std::vector<Subscript> basic;
-  std::optional<Array> indices;
-  Index axis = 0;
+  std::vector<Selector> selectors;
+  const auto add = [&](auto subscript) {
+    basic.emplace_back(subscript);
+    selectors.emplace_back(subscript);
+  };
   for (Value& value : subscripts) {
+    const auto* number = std::get_if<Scalar>(&value);
     if (const auto* slice = std::get_if<Slice>(&value)) {
-      basic.emplace_back(*slice);
+      add(*slice);
     } else if (std::holds_alternative<Ellipsis>(value)) {
-      basic.emplace_back(ellipsis);
+      add(ellipsis);
     } else if (std::holds_alternative<None>(value)) {
-      basic.emplace_back(newaxis);
-    } else if (std::holds_alternative<Scalar>(value) || indices) {
-      basic.emplace_back(to_index(value, "an index, apart from one index array,"));
+      add(newaxis);
+    } else if (number != nullptr && number->dtype() != DType::boolean) {
+      add(to_index(value, "an index"));
     } else {
-      axis = std::ssize(basic);
-      indices = to_array(std::move(value), "an index");
-      basic.emplace_back(Slice());
+      selectors.emplace_back(to_array(std::move(value), "an index"));
     }
   }
-  x = x.at(basic);
-  if (!indices) return x;
-  if (!std::ranges::all_of(basic,
-                           [](const Subscript& s) { return std::holds_alternative<Slice>(s); })) {
-    fail(Error::Kind::index, "beside an index array, the other indices must be slices");
-  }
-  return take(std::move(x), std::move(*indices), axis);
+  return basic.size() == selectors.size() ? x.at(basic) : gather(std::move(x), selectors);
 }
 
 }  // namespace abreast::formula

@@ -6,11 +6,13 @@
 #include <numeric>
 #include <utility>
 
+#include "abreast/creation.h"
 #include "abreast/runtime.h"
 #include "formula/formula.h"
 #include "formula/functions.h"
 #include "formula/lexer.h"
 #include "formula/names.h"
+#include "support/fail.h"
 
 namespace abreast::formula {
 namespace {
@@ -50,23 +52,44 @@ constexpr Infix infixes[] = {{"==", comparison, "equal"},
 /// Python's arithmetic on plain numbers, except that a whole number past 64 bits becomes a float.
 Scalar fold(const std::string& function, std::vector<Value> numbers) {
   const auto scope = use("cpu");
-  const auto compute = [&](std::vector<Value> values) {
-    return to_scalar(std::get<Array>(call(function, std::move(values))));
+  const auto compute = [&](const std::string& name, auto convert) {
+    std::vector<Value> values;
+    values.reserve(numbers.size());
+    for (const Value& number : numbers) values.emplace_back(convert(std::get<Scalar>(number)));
+    return to_scalar(std::get<Array>(call(name, std::move(values))));
   };
+  const auto real = [&](const Value& value) { return to_real(value, function); };
   const auto is_whole = [](const Value& value) {
-    return is_integer(std::get<Scalar>(value).dtype());
+    return !is_floating(std::get<Scalar>(value).dtype());
   };
-  const bool may_overflow = function == "add" || function == "subtract" || function == "multiply" ||
-                            function == "pow" || function == "negative";
-  if (may_overflow && std::ranges::all_of(numbers, is_whole)) {
-    std::vector<Value> reals;
-    reals.reserve(numbers.size());
-    for (const Value& number : numbers) reals.emplace_back(Scalar(to_real(number, function)));
-    const bool is_fraction = function == "pow" && to_real(numbers[1], function) < 0;
-    const double real = to_real(compute(std::move(reals)), function);
-    if (is_fraction || std::abs(real) >= 0x1p63) return real;
+  const bool keeps_bool =
+      function == "bitwise_and" || function == "bitwise_or" || function == "bitwise_xor";
+  const auto as_number = [&](const Scalar& number) {
+    return number.dtype() == DType::boolean && !keeps_bool ? Scalar(real(number) != 0 ? 1 : 0)
+                                                           : number;
+  };
+  if (!std::ranges::all_of(numbers, is_whole)) return compute(function, as_number);
+
+  if (function.ends_with("shift") && real(numbers[1]) < 0) {
+    detail::fail(Error::Kind::value, "{}: the count {} is negative", function, real(numbers[1]));
   }
-  return compute(std::move(numbers));
+  if (function == "bitwise_left_shift") {
+    return fold("multiply", {numbers[0], fold("pow", {Scalar(2), numbers[1]})});
+  }
+  if (function != "add" && function != "subtract" && function != "multiply" && function != "pow" &&
+      function != "negative") {
+    return compute(function, as_number);
+  }
+  // Floats give the size of the result, and arithmetic that wraps round gives its last 64 bits.
+  const double rough =
+      real(compute(function, [&](const Scalar& number) { return Scalar(real(number)); }));
+  if (function == "pow" && real(numbers[1]) < 0) return rough;
+  const Scalar wrapped = compute(
+      function, [](const Scalar& number) { return astype(full({}, number), DType::uint64); });
+  const auto bits = full({}, wrapped).item<std::uint64_t>();
+  const Scalar exact =
+      rough < 0 && bits >> 63 != 0 ? Scalar(static_cast<std::int64_t>(bits)) : Scalar(bits);
+  return std::abs(real(exact) - rough) < 0x1p32 ? exact : rough;
 }
 
 class Parser {

@@ -3,12 +3,16 @@
 // The whole C++ interface.
 
 #include "abreast/array.h"
+#include "abreast/counting.h"
 #include "abreast/creation.h"
 #include "abreast/elementwise.h"
 #include "abreast/explain.h"
 #include "abreast/fft.h"
+#include "abreast/indexing.h"
 #include "abreast/io.h"
+#include "abreast/joining.h"
 #include "abreast/linalg.h"
 #include "abreast/reductions.h"
 #include "abreast/runtime.h"
+#include "abreast/sharing.h"
 #include "abreast/views.h"

@@ -96,11 +96,6 @@ class Array {
     return value;
   }
 
-  /// The host address of the first element, for code that reads or writes the elements itself, by
-  /// `strides()`. While the pointer lives, each operation on this storage finishes before it
-  /// returns, and so fuses with nothing.
-  std::shared_ptr<void> expose() const;
-
   const detail::View& view() const& { return view_; }
   detail::View view() && { return std::move(view_); }
 
@@ -127,8 +122,17 @@ class Scalar {
   template <Element T>
   Scalar(T value) : value_(widen(value)) {}
 
+  /// This number, which must be a value of `dtype`, counting as an array of that dtype does: a
+  /// NumPy scalar.
+  Scalar typed_as(DType dtype) const {
+    Scalar scalar = *this;
+    scalar.typed_ = dtype;
+    return scalar;
+  }
+
   const Value& value() const { return value_; }
-  /// The dtype that it has on its own: bool, int64, uint64, float64 or complex128.
+  bool is_typed() const { return typed_.has_value(); }
+  /// Unless it is typed: bool, int64, uint64, float64 or complex128.
   DType dtype() const;
 
  private:
@@ -148,6 +152,7 @@ class Scalar {
   }
 
   Value value_;
+  std::optional<DType> typed_;
 };
 
 /// An array or a number. Functions take operands and arrays by value, which lets go of the
@@ -164,6 +169,8 @@ class Operand : public std::variant<Array, Scalar> {
   Array* array() { return std::get_if<Array>(this); }
   const Array* array() const { return std::get_if<Array>(this); }
   const Scalar* scalar() const { return std::get_if<Scalar>(this); }
+
+  DType dtype() const { return scalar() != nullptr ? scalar()->dtype() : array()->dtype(); }
 };
 
 /// Writes `source`, broadcast and converted, into the elements of `destination`. They may overlap.

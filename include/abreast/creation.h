@@ -22,8 +22,11 @@ Array full(const Shape& shape, const Scalar& value, std::optional<DType> dtype =
 Array arange(const Scalar& start, const Scalar& stop, const Scalar& step = 1,
              std::optional<DType> dtype = {});
 inline Array arange(const Scalar& stop) { return arange(0, stop); }
-Array linspace(double start, double stop, Index count, DType dtype = DType::float64);
-Array eye(Index n, DType dtype = DType::float64);
+Array linspace(double start, double stop, Index count, DType dtype = DType::float64,
+               bool endpoint = true);
+/// Ones on a diagonal, which counts upward from the main one.
+Array eye(Index rows, Index columns, Index diagonal, DType dtype = DType::float64);
+inline Array eye(Index n, DType dtype = DType::float64) { return eye(n, n, 0, dtype); }
 
 /// Copies `count` elements from host memory. They must fill `shape` exactly.
 Array asarray(const void* data, Index count, DType dtype, const Shape& shape, Order order);
@@ -39,18 +42,6 @@ Array asarray(const Range& values) {
 template <Element T>
 Array asarray(std::initializer_list<T> values) {
   return asarray(values, {static_cast<Index>(values.size())});
-}
-
-/// An array over the caller's own host memory, with no copy. Each operation on it finishes before
-/// it returns. `owner` is kept until the last view of the memory is gone.
-Array borrow(void* data, DType dtype, const Shape& shape, Order order, bool writable,
-             std::shared_ptr<const void> owner = {});
-
-template <class T>
-  requires Element<std::remove_const_t<T>>
-Array borrow(T* data, const Shape& shape, Order order = Order::row_major) {
-  using Plain = std::remove_const_t<T>;
-  return borrow(const_cast<Plain*>(data), dtype_of<Plain>, shape, order, !std::is_const_v<T>);
 }
 
 /// A new array with the same values. With no `order` it keeps the memory order of `x`.

@@ -21,6 +21,9 @@ Array apply_op(Op op, std::span<Operand> operands);
 /// `x = op(x, y)` in the elements of `x`. The result may lose precision but not change its kind.
 void apply_in_place(Op op, const Array& x, Operand y);
 
+/// `assign` under that rule, as for NumPy's `out`.
+void assign_result(const Array& destination, Array result);
+
 // A function for each row of elementwise.def: add(a, b), sin(a), where(a, b, c) and so on.
 #define ABREAST_PARAMETERS_1 Operand a
 #define ABREAST_PARAMETERS_2 Operand a, Operand b
@@ -28,6 +31,12 @@ void apply_in_place(Op op, const Array& x, Operand y);
 #define ABREAST_OP(name, inputs, ...) Array name(ABREAST_PARAMETERS_##inputs);
 #include "abreast/elementwise.def"
 #undef ABREAST_OP
+
+/// To a number of decimal places, which may be negative, as NumPy rounds.
+Array round(Array x, Index decimals);
+
+/// `clip` with bounds that may be missing, or lie outside an integer dtype's range.
+Array clip_between(Array x, std::optional<Operand> low, std::optional<Operand> high);
 
 // Operators mean what they do in NumPy: `/` gives floats, and `%` has the sign of the divisor.
 #define ABREAST_OPERATOR(symbol, name) \

@@ -30,8 +30,8 @@ struct Report {
   std::int64_t compiles = 0;     ///< GPU kernels that were in no cache
   std::int64_t bytes_moved = 0;  ///< between memories; the step "read" brings results to the host
   std::vector<StepRecord> steps;
-  std::int64_t steps_left_out =
-      0;  ///< those after the first 10,000, which count in the totals only
+  /// Those after the first 10,000, which count in the totals only.
+  std::int64_t steps_left_out = 0;
 };
 
 /// A table for people, in which steps of one name and split are added up.

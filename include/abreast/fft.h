@@ -39,4 +39,12 @@ Array ifftn(Array x, const OptionsN& options = {});
 Array rfftn(Array x, const OptionsN& options = {});
 Array irfftn(Array x, const OptionsN& options = {});
 
+/// Moves frequency 0 to the middle, and back.
+Array fftshift(Array x, const Axes& axes = {});
+Array ifftshift(Array x, const Axes& axes = {});
+
+/// The frequency of each element of `fft`'s or `rfft`'s result, for `n` samples that far apart.
+Array fftfreq(Index n, double spacing = 1);
+Array rfftfreq(Index n, double spacing = 1);
+
 }  // namespace abreast::fft

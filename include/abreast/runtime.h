@@ -39,12 +39,19 @@ class [[nodiscard]] DeviceScope {
   DeviceScope& operator=(const DeviceScope&) = delete;
   ~DeviceScope();
 
+  /// Leaves the list in force when this scope ends.
+  void keep() { kept_ = true; }
+
  private:
+  bool kept_ = false;
   std::shared_ptr<detail::DeviceList> previous_;
 };
 
 /// `const auto scope = use("cuda0,cpu");`. ABREAST_DEVICES sets the list outside any scope.
 inline DeviceScope use(std::string_view list) { return DeviceScope(list); }
+
+/// Runs this thread's recorded work, without waiting for the GPUs to finish it.
+void start();
 
 /// Finishes this thread's work, and raises the first of its errors that was not yet raised.
 void wait();

@@ -4,11 +4,14 @@
 
 namespace abreast {
 
-/// The same elements, in row-major order, under another shape; one extent may be -1.
+/// The same elements, counted in that order, under another shape; one extent may be -1.
 /// A view where the strides allow it, and a copy otherwise.
-Array reshape(Array x, Shape shape);
+Array reshape(Array x, Shape shape, Order order = Order::row_major);
 
 Array permute_dims(Array x, const Shape& axes);
+/// Puts the axes `from` into the places `to`, and keeps the order of the others.
+Array moveaxis(Array x, const Axes& from, const Axes& to);
+Array swapaxes(Array x, Index first, Index second);
 /// Reverses the order of the axes.
 Array transpose(Array x);
 /// Swaps the last two axes.
@@ -22,10 +25,5 @@ Array broadcast_to(Array x, const Shape& shape);
 
 /// Whether the elements lie in memory in that order, with no gaps.
 bool is_contiguous(const Array& x, Order order = Order::row_major);
-
-/// Gathers along one axis, as `numpy.take` does. Negative indices count from the end. An index out
-/// of range marks the result and all that depends on it, and is raised on a read or a `wait`.
-Array take(Array x, Array indices, Index axis = 0);
-Array take_along_axis(Array x, Array indices, Index axis = -1);
 
 }  // namespace abreast

@@ -57,7 +57,7 @@ void read_name(DeviceSpec& spec, std::string_view name) {
   const std::optional<int> ordinal =
       name.starts_with("cuda") ? number_between(name.substr(4), 0, 9999) : std::nullopt;
   if (!ordinal) {
-    fail(Error::Kind::device, "unknown device '{}': the devices are cpu, cuda0, cuda1, ... and emu",
+    fail(Error::Kind::value, "unknown device '{}': the devices are cpu, cuda0, cuda1, ... and emu",
          name);
   }
   spec.family = Family::cuda;
@@ -67,7 +67,7 @@ void read_name(DeviceSpec& spec, std::string_view name) {
 void read_option(DeviceSpec& spec, std::string_view name, std::string_view value) {
   const auto require = [&](auto parsed, std::string_view expected) {
     if (!parsed) {
-      fail(Error::Kind::device, "in the device list, {} must be {}, not '{}'", name, expected,
+      fail(Error::Kind::value, "in the device list, {} must be {}, not '{}'", name, expected,
            value);
     }
     return *parsed;
@@ -89,7 +89,7 @@ void read_option(DeviceSpec& spec, std::string_view name, std::string_view value
   } else {
     constexpr const char* options[] = {"threads and share", "sms, memory and share",
                                        "threads, memory, slowdown, fail and share"};
-    fail(Error::Kind::device, "unknown option '{}' for {}: it takes {}", name, spec.text,
+    fail(Error::Kind::value, "unknown option '{}' for {}: it takes {}", name, spec.text,
          options[static_cast<int>(family)]);
   }
 }
@@ -103,12 +103,12 @@ DeviceSpec read_entry(std::string_view entry) {
   for (std::size_t i = 1; i < parts.size(); ++i) {
     const std::vector<std::string_view> option = split(parts[i], '=');
     if (option.size() != 2) {
-      fail(Error::Kind::device,
+      fail(Error::Kind::value,
            "in the device '{}', '{}' is not option=value; the first GPU is written cuda0", entry,
            parts[i]);
     }
     if (!seen.insert(option[0]).second) {
-      fail(Error::Kind::device, "the device '{}' has the option {} twice", entry, option[0]);
+      fail(Error::Kind::value, "the device '{}' has the option {} twice", entry, option[0]);
     }
     read_option(spec, option[0], option[1]);
     if (option[0] != "share") spec.text += fmt::format(":{}", parts[i]);
@@ -120,7 +120,7 @@ void check_no_overlap(const DeviceSpec& a, const DeviceSpec& b) {
   if (a.family != b.family || a.family == Family::emu || a.ordinal != b.ordinal) return;
   const bool partitions = a.sms != 0 && b.sms != 0 && (a.sms > 0 || b.sms > 0);
   if (!partitions) {
-    fail(Error::Kind::device, "the device list has {} and {}, which are the same hardware", a.text,
+    fail(Error::Kind::value, "the device list has {} and {}, which are the same hardware", a.text,
          b.text);
   }
 }
@@ -134,16 +134,16 @@ std::vector<DeviceSpec> parse_device_list(std::string_view list) {
   }
   const std::vector<std::string_view> entries = split(plain, ',');
   if (entries.size() > most_devices) {
-    fail(Error::Kind::device, "a device list may have {} entries, not {}", most_devices,
+    fail(Error::Kind::value, "a device list may have {} entries, not {}", most_devices,
          entries.size());
   }
   std::vector<DeviceSpec> specs;
   for (const std::string_view entry : entries) {
-    if (entry.empty()) fail(Error::Kind::device, "the device list '{}' has an empty entry", list);
+    if (entry.empty()) fail(Error::Kind::value, "the device list '{}' has an empty entry", list);
     DeviceSpec spec = read_entry(entry);
     for (const DeviceSpec& earlier : specs) check_no_overlap(earlier, spec);
     if (!specs.empty() && (spec.share > 0) != (specs[0].share > 0)) {
-      fail(Error::Kind::device, "in the device list '{}', give each device a share, or none", list);
+      fail(Error::Kind::value, "in the device list '{}', give each device a share, or none", list);
     }
     specs.push_back(std::move(spec));
   }

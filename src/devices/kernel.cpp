@@ -1,10 +1,10 @@
 #include "devices/kernel.h"
 
-#include <algorithm>
-#include <vector>
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
+#include <algorithm>
+#include <vector>
 
 #include "devices/cpu/run_kernel.h"
 #include "devices/cuda/kernel_source.h"
@@ -30,7 +30,7 @@ std::string Kernel::name() const {
   std::vector<std::string_view> names;
   for (const Instruction& instruction : code) {
     std::string_view name;
-    if (instruction.code == Instruction::Code::gather) name = "take";
+    if (instruction.code == Instruction::Code::gather) name = "gather";
     if (instruction.code == Instruction::Code::apply) name = info(instruction.op).name;
     if (!name.empty() && std::ranges::find(names, name) == names.end()) names.push_back(name);
   }
@@ -39,6 +39,7 @@ std::string Kernel::name() const {
     names.emplace_back("...");
   }
   if (reduction) names.push_back(reduction_name(reduction->op));
+  if (scatter) names.emplace_back(scatter->adds ? "scatter_add" : "scatter");
   if (names.empty()) return code[0].code == Instruction::Code::load ? "copy" : "fill";
   return fmt::to_string(fmt::join(names, "+"));
 }
@@ -50,8 +51,9 @@ void Kernel::run(const Launch& launch) const {
 
 bool Kernel::batches_with(const Task& other) const {
   const auto* kernel = dynamic_cast<const Kernel*>(&other);
-  return kernel != nullptr && code == kernel->code && constants == kernel->constants &&
-         results == kernel->results && reduction == kernel->reduction;
+  return kernel != nullptr && !scatter && !kernel->scatter && code == kernel->code &&
+         constants == kernel->constants && results == kernel->results &&
+         reduction == kernel->reduction;
 }
 
 ReductionGeometry::ReductionGeometry(const Reduction& reduction, const Launch& launch)
@@ -73,6 +75,17 @@ ReductionGeometry::ReductionGeometry(const Reduction& reduction, const Launch& l
   }
   blocks = output.shape[block_axis];
   outputs = launch.rows.scaled(output.size() / output.shape[0]);
+}
+
+ScatterGeometry::ScatterGeometry(const Kernel& kernel, const Launch& launch, Range rows)
+    : inputs(launch.arguments.first(launch.arguments.size() - 1)),
+      space(IndexSpace::leading(inputs, kernel.scattered_shape, kernel.scattered_shape.size())),
+      flat(kernel.rows_divide_work() ? rows.scaled(space.size() / kernel.scattered_shape[0])
+                                     : Range{0, space.size()}) {
+  const Layout& destination = *launch.arguments.back().layout;
+  const Range bytes = byte_range(destination, rows);
+  window = {bytes.begin / itemsize(destination.dtype) - destination.offset,
+            bytes.end / itemsize(destination.dtype) - destination.offset};
 }
 
 }  // namespace abreast::detail

@@ -54,6 +54,21 @@ struct Reduction {
   bool operator==(const Reduction&) const = default;
 };
 
+/// Writes the kernel's second result into the last argument, as many elements after its first as
+/// the first result says. The step's rows are those of that argument, and a share leaves out what
+/// falls outside its own.
+struct Scatter {
+  /// An offset that is outside of every array, also after a position has been added to it.
+  static constexpr Index nowhere = -(Index{1} << 60);
+
+  bool adds = false;
+  /// Whether no element gets two different values. Otherwise they come in the order of the indices.
+  bool any_order = false;
+  /// Whether each row of the inputs reaches only that row of the destination. Otherwise every share
+  /// looks at all of the inputs.
+  bool by_rows = false;
+};
+
 /// A fused formula. Its last arguments are outputs, one for each entry of `results`. An output may
 /// be the same elements as an input, but overlaps it in no other way.
 class Kernel final : public Task {
@@ -62,6 +77,8 @@ class Kernel final : public Task {
   SmallVector<Constant, 2> constants;
   SmallVector<std::uint16_t, 2> results;
   std::optional<Reduction> reduction;
+  std::optional<Scatter> scatter;
+  Shape scattered_shape;  ///< of the indices of a scatter, with the rows' axis, or 1 for it
 
   /// The type that an `apply` or `convert` instruction computes in, or converts from.
   DType source_type(const Instruction& instruction) const {
@@ -71,7 +88,8 @@ class Kernel final : public Task {
   std::string name() const override;
   void run(const Launch& launch) const override;
   bool batches_with(const Task& other) const override;
-  bool runs_well_in_chunks() const override { return true; }
+  bool runs_well_in_chunks() const override { return !scatter; }
+  bool rows_divide_work() const override { return !scatter || scatter->by_rows; }
 };
 
 extern Runners<Kernel> kernel_runners;
@@ -88,6 +106,16 @@ struct ReductionGeometry {
   Index blocks = 0;
   Index inner = 1;  ///< the size of the inner axes
   Range outputs;    ///< the launch's share, as flat indices of the output
+};
+
+/// What some rows of a scatter look at, and where they may write.
+struct ScatterGeometry {
+  ScatterGeometry(const Kernel& kernel, const Launch& launch, Range rows);
+
+  std::span<const Argument> inputs;
+  IndexSpace space;
+  Range flat;
+  Range window;  ///< of offsets
 };
 
 }  // namespace abreast::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <utility>
 
 #include "devices/pool.h"
@@ -26,6 +27,11 @@ class Memory : public Pool {
   virtual void poison(Address address, Index bytes) = 0;
   /// Waits for all that was asked of this memory and its device.
   virtual void synchronize() {}
+
+  /// The number of the GPU that it is on, if any.
+  virtual std::optional<int> gpu() const { return std::nullopt; }
+  /// Waits for all that other libraries have started on that GPU.
+  virtual void await_foreign_work() noexcept {}
 };
 
 /// Memory that the CPU can address: the host's own, or that of an emulated device.

@@ -66,6 +66,8 @@ class Task {
   virtual bool batches_with(const Task& /*other*/) const { return false; }
   /// Whether a few rows at a time run as efficiently as all rows at once.
   virtual bool runs_well_in_chunks() const { return false; }
+  /// If not, a split divides only the memory.
+  virtual bool rows_divide_work() const { return true; }
 };
 
 /// The code that runs tasks of type `T` on each kind of device. A plug-in adds its own as it loads.

@@ -4,7 +4,9 @@
 #include <cstring>
 #include <optional>
 
+#include "devices/cpu/limits.h"
 #include "fft/fftw_plan.h"
+#include "support/fail.h"
 #include "support/layout.h"
 #include "support/units.h"
 
@@ -134,6 +136,25 @@ class Passes {
       plans_;  ///< for rows, then each outer axis
 };
 
+/// FFTW ends the process when it gets no memory, so its needs are tried out first: twiddle factors
+/// and buffers of the length of each axis, and more for a length with a large prime factor.
+void require_room_for_fftw(const Transform::Form& form, Index side_by_side) {
+  Index elements = 0;
+  for (const Index length : form.lengths) {
+    if (length < 64 * KiB) continue;
+    Index rest = length;
+    for (const Index factor : {2, 3, 5, 7, 11, 13}) {
+      while (rest % factor == 0) rest /= factor;
+    }
+    elements += length + (8 + 3 * side_by_side) * rest;
+  }
+  const Index bytes = elements * (form.single_precision ? 8 : 16);
+  if (bytes > 0 && !Pool::retry_after_trimming([&] { return host_has_room(bytes); })) {
+    fail(Error::Kind::memory, "out of memory on cpu: FFTW needs {} for the lengths {}",
+         format_bytes(static_cast<double>(bytes)), to_string(form.lengths));
+  }
+}
+
 template <class Fftw>
 void run_with(const Transform& transform, const Launch& launch) {
   Device& device = launch.device;
@@ -144,6 +165,8 @@ void run_with(const Transform& transform, const Launch& launch) {
   const bool aligned = all_members_aligned<Fftw>(launch, batch);
   // Threads take whole members where there are enough, and otherwise share each large one.
   const bool share_each = members.size() < device.workers() && bytes >= 2 * least_piece_bytes;
+  if (bytes >= 4 * MiB)
+    require_room_for_fftw(form, std::min<Index>(members.size(), device.workers()));
   lending_device = &device;
   const ScopeExit stop_lending([] { lending_device = nullptr; });
 

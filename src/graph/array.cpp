@@ -4,9 +4,8 @@
 #include <cstring>
 
 #include "abreast/creation.h"
+#include "abreast/sharing.h"
 #include "graph/build.h"
-#include "schedule/execute.h"
-#include "support/fork.h"
 
 namespace abreast {
 
@@ -15,12 +14,12 @@ using Kind = Error::Kind;
 
 namespace {
 
-struct Selection {
+struct Span {
   Index start;
   Index count;
 };
 
-Selection select(const Slice& slice, Index extent) {
+Span select(const Slice& slice, Index extent) {
   if (slice.step == 0) fail(Kind::value, "index: the step of a slice cannot be 0");
   const bool forward = slice.step > 0;
   const Index least = forward ? 0 : -1;
@@ -52,16 +51,10 @@ std::size_t axes_left_over(std::span<const Subscript> subscripts, const Shape& s
   return shape.size() - taken;
 }
 
-/// Borrowed arrays may be the same memory without our knowing.
-bool may_share_elements(const View& a, const View& b) {
-  if (a.storage == b.storage) return may_overlap(a, b) && !same_elements(a, b);
-  return TrackedStorage::of(a).exposures > 0 && TrackedStorage::of(b).exposures > 0;
-}
-
 }  // namespace
 
 DType Scalar::dtype() const {
-  return std::visit([]<class T>(T) { return dtype_of<T>; }, value_);
+  return typed_.value_or(std::visit([]<class T>(T) { return dtype_of<T>; }, value_));
 }
 
 Array Array::at(std::span<const Subscript> subscripts) const {
@@ -106,25 +99,16 @@ void assign(const Array& destination, Operand source) {
   require_writable(destination, name);
   const View& to = destination.view();
   const Scalar* scalar = source.scalar();
-  check_conversion(scalar != nullptr ? scalar->dtype() : source.array()->dtype(), to.dtype, name);
+  check_conversion(source.dtype(), to.dtype, name);
   if (scalar != nullptr) {
     record_copy(to, constant_port(*scalar, to.dtype, name));
     return;
   }
 
-  View from = checked_view(std::move(*source.array()), name);
-  while (from.rank() > to.rank() && from.shape[0] == 1) {
-    from.shape.erase(0);
-    from.strides.erase(0);
-  }
-  View stretched = from;
-  broadcast(stretched, to.shape, name);
-  if (may_share_elements(stretched, to)) {
-    stretched = copy(Array(std::move(from))).view();
-    broadcast(stretched, to.shape, name);
-  }
-  from = {};
-  record_copy(to, {std::move(stretched)});
+  View from = fitted(std::move(*source.array()), to.shape, name);
+  // `x[i] += y` in Python ends by assigning `x[i]` to itself.
+  if (from.storage == to.storage && same_elements(from, to)) return;
+  record_copy(to, {apart_from(to, std::move(from))});
 }
 
 void Array::copy_to(void* destination, DType dtype, Order order) const {
@@ -145,20 +129,6 @@ void Array::require_one_element() const {
   if (size() != 1) {
     fail(Kind::value, "item: the array has the shape {}, not one element", to_string(shape()));
   }
-}
-
-std::shared_ptr<void> Array::expose() const {
-  require_value(*this, "expose");
-  TrackedStorage& storage = TrackedStorage::of(view_);
-  ++storage.exposures;
-  std::shared_ptr<void> exposure(
-      &storage, [owner = view_.storage](TrackedStorage* exposed) { --exposed->exposures; });
-  settle(view_, /*for_writing=*/true);
-  void* first = nullptr;
-  const PostponeFork no_fork;
-  visit_on_host(storage, {0, storage.bytes()}, Access::update, Queue::of_this_thread().journal(),
-                [&](std::byte* origin) { first = origin + view_.offset * itemsize(dtype()); });
-  return {std::move(exposure), first};
 }
 
 }  // namespace abreast

@@ -4,9 +4,13 @@
 #include <cstring>
 #include <utility>
 
+#include "abreast/creation.h"
+#include "abreast/elementwise.h"
 #include "devices/with_type.h"
+#include "graph/exposure.h"
 #include "schedule/execute.h"
 #include "support/fork.h"
+#include "support/interpreter.h"
 
 namespace abreast::detail {
 
@@ -21,7 +25,8 @@ void require_value(const Array& x, std::string_view name) {
 void require_writable(const Array& x, std::string_view name) {
   require_value(x, name);
   if (!x.writable()) {
-    fail(Kind::value, "{}: a broadcast or constant memory cannot be written; make a copy", name);
+    fail(Kind::value,
+         "{}: the array is read-only, as broadcasts and constant memory are; make a copy", name);
   }
 }
 
@@ -54,7 +59,7 @@ void check_shape(const Shape& shape, DType dtype, std::string_view name) {
 View new_view(const Shape& shape, DType dtype, const Shape& order, std::string_view name) {
   check_shape(shape, dtype, name);
   return {{dtype, 0, shape, dense_strides(shape, order)},
-          std::make_shared<TrackedStorage>(product(shape) * itemsize(dtype))};
+          TrackedStorage::make(product(shape) * itemsize(dtype))};
 }
 
 std::size_t checked_axis(Index axis, std::size_t rank, std::string_view name) {
@@ -80,14 +85,14 @@ Shape checked_axes(const Axes& axes, std::size_t rank, std::string_view name) {
   return result;
 }
 
-Shape broadcast_shapes(const Shape& a, const Shape& b, std::string_view name) {
+Shape broadcast_shapes(const Shape& a, const Shape& b, std::string_view name, Kind kind) {
   const Shape& shorter = a.size() < b.size() ? a : b;
   Shape result = a.size() < b.size() ? b : a;
   for (std::size_t i = 0; i < shorter.size(); ++i) {
     Index& extent = result[result.size() - shorter.size() + i];
     if (extent == 1) extent = shorter[i];
     if (shorter[i] != extent && shorter[i] != 1) {
-      fail(Kind::value,
+      fail(kind,
            "{}: the shapes {} and {} do not match; from the last axis on, extents must be equal or "
            "1",
            name, to_string(a), to_string(b));
@@ -147,7 +152,7 @@ bool fits(const Scalar& scalar, DType dtype) {
 Port constant_port(const Scalar& scalar, DType dtype, std::string_view name) {
   if (!fits(scalar, dtype)) {
     const auto* small = std::get_if<std::int64_t>(&scalar.value());
-    fail(Kind::value, "{}: {} does not fit into {}", name,
+    fail(Kind::overflow, "{}: {} does not fit into {}", name,
          small != nullptr ? std::to_string(*small)
                           : std::to_string(std::get<std::uint64_t>(scalar.value())),
          to_string(dtype));
@@ -161,12 +166,37 @@ Port constant_port(const Scalar& scalar, DType dtype, std::string_view name) {
   return port;
 }
 
-void record_copy(View to, Port from, Check check) {
+void record_copy(View to, Port from, std::shared_ptr<const Check> check) {
   if (to.size() == 0) return;
-  Node node = {.computed = to.dtype};
+  Node node = {.computed = to.dtype, .check = std::move(check)};
   node.ports.push_back({std::move(to), Access::write});
   node.ports.push_back(std::move(from));
-  Queue::of_this_thread().record(std::move(node), std::move(check));
+  Queue::of_this_thread().record(std::move(node));
+}
+
+View fitted(Array&& x, const Shape& shape, std::string_view name) {
+  View view = checked_view(std::move(x), name);
+  while (view.rank() > shape.size() && view.shape[0] == 1) {
+    view.shape.erase(0);
+    view.strides.erase(0);
+  }
+  broadcast(view, shape, name);
+  return view;
+}
+
+View apart_from(const View& destination, View source) {
+  // Borrowed arrays may be the same memory without our knowing.
+  const bool may_share = source.storage == destination.storage
+                             ? may_overlap(source, destination)
+                             : is_exposed(source) && is_exposed(destination);
+  if (!may_share) return source;
+  const Shape shape = source.shape;
+  for (std::size_t axis = 0; axis < source.rank(); ++axis) {
+    if (source.strides[axis] == 0) source.shape[axis] = std::min<Index>(shape[axis], 1);
+  }
+  View result = copy(Array(std::move(source))).view();
+  broadcast(result, shape, "copy");
+  return result;
 }
 
 View converted(View x, DType dtype, const Shape& order, FunctionRef<bool(const Layout&)> accept,
@@ -184,13 +214,50 @@ Array positions(const Shape& shape, const Shape& strides, std::string_view name)
   return Array(std::move(result));
 }
 
+Array record_gather(View source, const Shape& shape, Array offsets) {
+  View result = new_view(shape, source.dtype, axis_order(shape.size()), "gather");
+  if (result.size() == 0) return Array(std::move(result));
+  Node node = {.kind = Node::Kind::gather, .computed = source.dtype};
+  node.ports.push_back({result, Access::write});
+  node.ports.push_back({std::move(source)});
+  node.ports.push_back({fitted(std::move(offsets), shape, "gather")});
+  Queue::of_this_thread().record(std::move(node));
+  return Array(std::move(result));
+}
+
+Array look_up(Array vector, Array indices) {
+  View source = std::move(vector).view();
+  if (source.strides[0] != 1) indices = std::move(indices) * source.strides[0];
+  const Shape shape = indices.shape();
+  for (std::size_t axis = shape.size(); axis-- > 0;) prepend_axis(source, shape[axis], 0);
+  return record_gather(std::move(source), shape, std::move(indices));
+}
+
+void record_scatter(View destination, Array offsets, Port values, Scatter scatter,
+                    std::shared_ptr<const Check> check) {
+  if (offsets.size() == 0) return;
+  Node node = {.kind = Node::Kind::scatter,
+               .computed = destination.dtype,
+               .scatter = scatter,
+               .check = std::move(check)};
+  node.ports.push_back({std::move(destination), Access::update});
+  node.ports.push_back({std::move(offsets).view()});
+  node.ports.push_back(std::move(values));
+  Queue::of_this_thread().record(std::move(node));
+}
+
 void record_call(std::shared_ptr<const Task> task, SmallVector<Port, 3> ports, const Cost& cost) {
   Queue::of_this_thread().record(
       {.kind = Node::Kind::call, .ports = std::move(ports), .task = std::move(task), .cost = cost});
 }
 
 void read_on_host(const View& view, FunctionRef<void(const std::byte*)> visit) {
+  const Waiting waiting;
   settle(view);
+  // The host's copy of what is shared on a GPU could go stale unseen.
+  if (is_exposed(view) && TrackedStorage::of(view).exposure().home != &host_memory()) {
+    return read_on_host(copy(Array(view)).view(), visit);
+  }
   const PostponeFork no_fork;
   visit_on_host(*view.storage, byte_range(view), Access::read, Queue::of_this_thread().journal(),
                 [&](std::byte* origin) { visit(origin + view.offset * itemsize(view.dtype)); });
@@ -201,6 +268,8 @@ Array import_array(const Shape& shape, DType dtype, Order order, FunctionRef<voi
   View view = new_view(shape, dtype, axis_order(shape.size(), order), name);
   if (view.size() > 0) {
     Queue::of_this_thread().before_import(view.storage->bytes());
+    std::optional<Waiting> waiting;
+    if (view.storage->bytes() > 64 * KiB) waiting.emplace();
     visit_on_host(*view.storage, byte_range(view), Access::write, nullptr, fill);
   }
   return Array(std::move(view));

@@ -33,7 +33,8 @@ std::size_t checked_axis(Index axis, std::size_t rank, std::string_view name);
 /// In the order given, each at most once.
 Shape checked_axes(const Axes& axes, std::size_t rank, std::string_view name);
 
-Shape broadcast_shapes(const Shape& a, const Shape& b, std::string_view name);
+Shape broadcast_shapes(const Shape& a, const Shape& b, std::string_view name,
+                       Error::Kind kind = Error::Kind::value);
 /// Stretches a layout to a shape, which it must broadcast to.
 void broadcast(Layout& layout, const Shape& shape, std::string_view name);
 
@@ -43,7 +44,13 @@ bool fits(const Scalar& scalar, DType dtype);
 Port constant_port(const Scalar& scalar, DType dtype, std::string_view name);
 
 /// Records a copy, with conversion, between views of one shape that do not overlap.
-void record_copy(View to, Port from, Check check = {});
+void record_copy(View to, Port from, std::shared_ptr<const Check> check = {});
+
+/// `x` broadcast to a shape as the source of an assignment, which may have leading unit axes too.
+View fitted(Array&& x, const Shape& shape, std::string_view name);
+
+/// `source`, or a copy of it if it may share elements with `destination`.
+View apart_from(const View& destination, View source);
 
 /// `x` itself if it has this dtype and `accept` likes its layout; else a copy that lies in `order`.
 View converted(View x, DType dtype, const Shape& order, FunctionRef<bool(const Layout&)> accept,
@@ -52,10 +59,21 @@ View converted(View x, DType dtype, const Shape& order, FunctionRef<bool(const L
 /// The int64 array whose elements are the dot product of their index and `strides`.
 Array positions(const Shape& shape, const Shape& strides, std::string_view name);
 
+/// An array of that shape. `source` has it too, and then more axes, into which `offsets` count in
+/// elements. Nothing checks them.
+Array record_gather(View source, const Shape& shape, Array offsets);
+
+/// The elements of a vector at int64 indices that are sure to be in range.
+Array look_up(Array vector, Array indices);
+
+/// See `Scatter`. `values` has the shape of `offsets`, and neither overlaps the destination.
+void record_scatter(View destination, Array offsets, Port values, Scatter scatter,
+                    std::shared_ptr<const Check> check = {});
+
 /// Records a module's task. Axis 0 of each view is the step's rows, and an output comes last.
 void record_call(std::shared_ptr<const Task> task, SmallVector<Port, 3> ports, const Cost& cost);
 
-/// Calls `visit` with the host address of a view's first element, once its value is there.
+/// Calls `visit` with the host address of a dense view's first element, once its value is there.
 void read_on_host(const View& view, FunctionRef<void(const std::byte*)> visit);
 
 /// Makes a dense array, and has `fill` write its elements in host memory.

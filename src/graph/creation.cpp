@@ -5,6 +5,7 @@
 
 #include "abreast/elementwise.h"
 #include "abreast/views.h"
+#include "devices/device_list.h"
 #include "graph/build.h"
 
 namespace abreast {
@@ -69,34 +70,30 @@ Array arange(const Scalar& start, const Scalar& stop, const Scalar& step,
   return dtype && dtype != values.dtype() ? astype(std::move(values), *dtype) : values;
 }
 
-Array linspace(double start, double stop, Index count, DType dtype) {
+Array linspace(double start, double stop, Index count, DType dtype, bool endpoint) {
   const Array index = positions({count}, {1}, "linspace");
-  if (count <= 1) return full({count}, start, dtype);
-  const double step = (stop - start) / static_cast<double>(count - 1);
-  return astype(where(index == count - 1, stop, index * step + start), dtype);
+  const Index steps = std::max<Index>(endpoint ? count - 1 : count, 1);
+  Array values =
+      where(index == steps, stop, index * ((stop - start) / static_cast<double>(steps)) + start);
+  return astype(is_integer(dtype) ? floor(std::move(values)) : std::move(values), dtype);
 }
 
-Array eye(Index n, DType dtype) { return astype(positions({n, n}, {1, -1}, "eye") == 0, dtype); }
+Array eye(Index rows, Index columns, Index diagonal, DType dtype) {
+  return astype(positions({rows, columns}, {-1, 1}, "eye") == diagonal, dtype);
+}
 
 Array asarray(const void* data, Index count, DType dtype, const Shape& shape, Order order) {
   check_shape(shape, dtype, "asarray");
   if (count != product(shape)) {
     fail(Kind::value, "asarray: {} elements do not fill the shape {}", count, to_string(shape));
   }
-  const auto fill = [&](std::byte* place) { std::memcpy(place, data, count * itemsize(dtype)); };
+  const auto fill = [&](std::byte* place) {
+    for_each_piece(default_cpu(), {0, count * itemsize(dtype)}, 2 * MiB, [&](Range part) {
+      std::memcpy(place + part.begin, static_cast<const std::byte*>(data) + part.begin,
+                  part.size());
+    });
+  };
   return import_array(shape, dtype, order, fill, "asarray");
-}
-
-Array borrow(void* data, DType dtype, const Shape& shape, Order order, bool writable,
-             std::shared_ptr<const void> owner) {
-  View view = new_view(shape, dtype, axis_order(shape.size(), order), "borrow");
-  if (data == nullptr && view.size() > 0) fail(Kind::value, "borrow: the pointer is null");
-  if (reinterpret_cast<Address>(data) % itemsize(real_type(dtype)) != 0) {
-    fail(Kind::value, "borrow: the pointer is not aligned for {}", to_string(dtype));
-  }
-  view.storage->adopt(data, std::move(owner));
-  TrackedStorage::of(view).exposures = 1;
-  return Array(std::move(view), writable);
 }
 
 Array copy(Array x, std::optional<Order> order) {

@@ -3,22 +3,23 @@
 #include <functional>
 #include <string>
 
-#include "abreast/array.h"
+#include "graph/build.h"
 
 namespace abreast::detail {
 
 /// Words an error, given the index of the bad element ("3", "(0, 2)") and its value.
 using Complaint = std::function<Error(const std::string& where, const std::string& value)>;
 
-/// A row-major copy of `x` that is marked with an error if any element of `bad` is true. The error
-/// names the first, and the element of the integer array `culprits` in the same place.
+/// Records a search for the first true element of `bad`, which is not empty, and adds it to
+/// `check`. The error names it, and the element of the integer array `culprits` in the same place.
+/// Returns whether there is none, as an array.
 ///
 /// The search is an ordinary reduction, so it is split and fused like one, and no kernel needs a
 /// way to report faults.
-Array checked(Array x, Array bad, Array culprits, Complaint complaint);
+Array look_for(Array bad, Array culprits, Complaint complaint, Check& check);
 
-/// The elements of `source`, which has the shape of `offsets` and one more axis, that lie
-/// `offsets` elements after the start of that axis. Nothing checks the offsets.
-Array gather(View source, Array offsets);
+/// A row-major copy of `x` that is marked with the error if the check finds one.
+Array checked(Array x, Check check);
+Array checked(Array x, Array bad, Array culprits, Complaint complaint);
 
 }  // namespace abreast::detail

@@ -16,18 +16,13 @@ using Kind = Error::Kind;
 
 namespace {
 
-DType dtype_of_operand(const Operand& operand) {
-  const Scalar* scalar = operand.scalar();
-  return scalar != nullptr ? scalar->dtype() : operand.array()->dtype();
-}
-
 /// A number changes the type of arrays only if it is of a higher kind.
 DType common_type(std::span<const Operand> operands) {
   std::optional<DType> of_arrays;
   DType of_numbers = DType::boolean;
   for (const Operand& operand : operands) {
-    const DType dtype = dtype_of_operand(operand);
-    if (operand.scalar() != nullptr) {
+    const DType dtype = operand.dtype();
+    if (operand.scalar() != nullptr && !operand.scalar()->is_typed()) {
       of_numbers = std::max(of_numbers, dtype);
     } else {
       of_arrays = of_arrays ? result_type(*of_arrays, dtype) : dtype;
@@ -102,9 +97,7 @@ Array record_map_of(Op op, DType computed, Operands&&... operands) {
 
 /// Integers compare by value, even where neither type holds the other's.
 Array compare_integers(Op op, Operand a, Operand b) {
-  const auto is_wide_unsigned = [](const Operand& x) {
-    return dtype_of_operand(x) == DType::uint64;
-  };
+  const auto is_wide_unsigned = [](const Operand& x) { return x.dtype() == DType::uint64; };
   if (!is_wide_unsigned(a) && !is_wide_unsigned(b)) {
     return record_map_of(op, DType::int64, std::move(a), std::move(b));
   }
@@ -122,7 +115,7 @@ Array compare_integers(Op op, Operand a, Operand b) {
 
 /// Whether `computed`, the common type of two integer operands, would change one of them.
 bool loses_integers(std::span<const Operand> operands, DType computed) {
-  if (std::ranges::any_of(operands, is_floating, dtype_of_operand)) return false;
+  if (std::ranges::any_of(operands, is_floating, &Operand::dtype)) return false;
   if (is_floating(computed)) return true;
   return std::ranges::any_of(operands, [&](const Operand& operand) {
     return operand.scalar() != nullptr && !fits(*operand.scalar(), computed);
@@ -147,7 +140,7 @@ Array power(DType computed, Operand base, Operand exponent) {
   if (const std::optional<Op> op = exact_power(exponent, computed)) {
     return record_map_of(*op, computed, std::move(base));
   }
-  if (is_signed_integer(computed) && is_signed_integer(dtype_of_operand(exponent))) {
+  if (is_signed_integer(computed) && is_signed_integer(exponent.dtype())) {
     constexpr std::string_view cure = "for a negative power, convert the integers to floats";
     if (const Scalar* scalar = exponent.scalar()) {
       const std::int64_t value = std::get<std::int64_t>(scalar->value());
@@ -162,6 +155,14 @@ Array power(DType computed, Operand base, Operand exponent) {
     }
   }
   return record_map_of(Op::pow, computed, std::move(base), std::move(exponent));
+}
+
+void require_same_kind(DType result, DType destination, std::string_view name) {
+  if (kind_of(result) > kind_of(destination) ||
+      (is_signed_integer(result) && is_unsigned_integer(destination))) {
+    fail(Kind::type, "{}: the result is {}, and cannot be written into {} elements", name,
+         to_string(result), to_string(destination));
+  }
 }
 
 }  // namespace
@@ -190,17 +191,42 @@ void apply_in_place(Op op, const Array& x, Operand y) {
   const std::string_view name = info(op).name;
   require_writable(x, name);
   std::array<Operand, 2> operands = {x, std::move(y)};
-  const DType result = output_type(op, computed_type(op, operands));
-  if (kind_of(result) > kind_of(x.dtype()) ||
-      (is_signed_integer(result) && is_unsigned_integer(x.dtype()))) {
-    fail(Kind::type, "{}: the result is {}, and cannot be written into {} elements", name,
-         to_string(result), to_string(x.dtype()));
-  }
+  require_same_kind(output_type(op, computed_type(op, operands)), x.dtype(), name);
   if (const Array* other = operands[1].array()) {
     Layout stretched = other->view();
     broadcast(stretched, x.shape(), name);
   }
   assign(x, apply_op(op, operands));
+}
+
+void assign_result(const Array& destination, Array result) {
+  require_same_kind(result.dtype(), destination.dtype(), "out");
+  assign(destination, std::move(result));
+}
+
+Array clip_between(Array x, std::optional<Operand> low, std::optional<Operand> high) {
+  const auto is_void = [&](const std::optional<Operand>& bound, bool if_negative) {
+    const Scalar* number = bound ? bound->scalar() : nullptr;
+    if (number == nullptr || number->is_typed() || fits(*number, x.dtype())) return !bound;
+    const auto* whole = std::get_if<std::int64_t>(&number->value());
+    return (whole != nullptr && *whole < 0) == if_negative;
+  };
+  if (is_void(low, true)) low.reset();
+  if (is_void(high, false)) high.reset();
+  if (low && high) return clip(std::move(x), std::move(*low), std::move(*high));
+  if (low) return maximum(std::move(x), std::move(*low));
+  return high ? minimum(std::move(x), std::move(*high)) : copy(std::move(x));
+}
+
+Array round(Array x, Index decimals) {
+  const DType dtype = x.dtype();
+  if (decimals == 0 || (decimals > 0 && !is_floating(dtype))) return round(std::move(x));
+  if (is_complex(dtype)) {
+    return round(real(x), decimals) + std::complex<double>(0, 1) * round(imag(x), decimals);
+  }
+  const double factor = std::pow(10.0, std::abs(static_cast<double>(decimals)));
+  if (decimals > 0) return round(std::move(x) * factor) / factor;
+  return astype(round(std::move(x) / factor) * factor, dtype);
 }
 
 #define ABREAST_OPERANDS_1 std::move(a)

@@ -1,57 +1,65 @@
 #include "graph/queue.h"
 
 #include <algorithm>
-#include <numeric>
+#include <thread>
 #include <utility>
 
-#include "plan/plan.h"
+#include "graph/exposure.h"
+#include "graph/unwanted.h"
 #include "report/at_exit.h"
-#include "schedule/execute.h"
 #include "support/fork.h"
-#include "support/units.h"
+#include "support/interpreter.h"
+#include "support/layout.h"
 
 namespace abreast::detail {
 namespace {
 
 constexpr std::size_t most_nodes = 4096;
 constexpr Index most_imported_bytes = 256 * MiB;
-constexpr std::size_t most_unseen_failures = 64;
 
-class SpareQueues {
+thread_local Queue* this_threads_queue = nullptr;
+
+/// Counts the times that work has moved to a queue of no thread.
+std::atomic<std::uint64_t> times_set_aside = 0;
+
+/// Returns false if some of the work may have moved to another queue instead of running.
+bool flush_all(const TrackedStorage::Queues& queues, std::uint64_t times_before) {
+  for (Queue* queue : queues) queue->flush();
+  return times_set_aside == times_before;
+}
+
+}  // namespace
+
+class Queue::Spares {
  public:
-  static SpareQueues& instance() {
-    static auto* const spares = new SpareQueues;
-    return *spares;
-  }
-
-  /// Null if there is none.
-  Queue* take() {
-    const std::scoped_lock lock(mutex_);
-    if (queues_.empty()) return nullptr;
-    Queue* queue = queues_.back();
-    queues_.pop_back();
+  static Queue* take() {
+    std::unique_lock lock(instance().mutex_);
+    std::vector<Queue*>& queues = instance().queues_;
+    if (queues.empty()) {
+      lock.unlock();
+      return new Queue;
+    }
+    Queue* queue = queues.back();
+    queues.pop_back();
     return queue;
   }
 
-  void give_back(Queue* queue) {
-    const std::scoped_lock lock(mutex_);
-    queues_.push_back(queue);
+  static void give_back(Queue* queue) {
+    const std::scoped_lock lock(instance().mutex_);
+    instance().queues_.push_back(queue);
   }
 
  private:
-  SpareQueues() { hold_across_fork(mutex_); }
+  Spares() { hold_across_fork(mutex_); }
+
+  static Spares& instance() {
+    static auto* const spares = new Spares;
+    return *spares;
+  }
 
   std::mutex mutex_;
   std::vector<Queue*> queues_;
 };
-
-thread_local Queue* this_threads_queue = nullptr;
-
-bool is_exposed(const Port& port) {
-  return port.view.storage && TrackedStorage::of(port.view).exposures > 0;
-}
-
-}  // namespace
 
 Queue::Queue() { hold_across_fork(mutex_); }
 
@@ -63,14 +71,15 @@ Queue& Queue::of_this_thread() {
       queue->exchange_devices(nullptr);
       queue->exchange_journal(nullptr);
       queue->unseen_.clear();
-      SpareQueues::instance().give_back(queue);
+      Spares::give_back(queue);
     }
   };
-  this_threads_queue = SpareQueues::instance().take();
-  if (this_threads_queue == nullptr) this_threads_queue = new Queue;
+  Queue* queue = this_threads_queue = Spares::take();
   // A destructor that records work after this one has run gets a queue that is never handed back.
   thread_local const Farewell farewell;
-  return *this_threads_queue;
+  const std::scoped_lock lock(queue->mutex_);
+  queue->has_thread_ = true;
+  return *queue;
 }
 
 DeviceList& Queue::devices() { return devices_ ? *devices_ : DeviceList::default_list(); }
@@ -78,56 +87,72 @@ DeviceList& Queue::devices() { return devices_ ? *devices_ : DeviceList::default
 Journal* Queue::journal() const { return journal_ ? journal_.get() : journal_for_exit(); }
 
 std::shared_ptr<DeviceList> Queue::exchange_devices(std::shared_ptr<DeviceList> devices) {
-  flush();
+  flush(Interrupts::deferred);
   const std::scoped_lock lock(mutex_);
   return std::exchange(devices_, std::move(devices));
 }
 
 std::shared_ptr<Journal> Queue::exchange_journal(std::shared_ptr<Journal> journal) {
-  flush();
+  flush(Interrupts::deferred);
   const std::scoped_lock lock(mutex_);
   return std::exchange(journal_, std::move(journal));
 }
 
-bool Queue::try_to_push(Node& node, Check& check, bool despite_conflicts) {
-  TrackedStorage::Queues conflicts;
-  std::unique_lock lock(mutex_);
+void Queue::note_uses(const Node& node, TrackedStorage::Queues& conflicts) {
   for (const Port& port : node.ports) {
     if (!port.view.storage) continue;
     TrackedStorage::of(port.view).note_use(*this, byte_range(port.view), port.writes(), conflicts);
   }
-  if (!conflicts.empty() && !despite_conflicts) {
-    lock.unlock();
-    for (Queue* other : conflicts) other->flush();
-    return false;
-  }
-  if (check) checks_.emplace_back(nodes_.size(), std::move(check));
-  nodes_.push_back(std::move(node));
-  const bool full = nodes_.size() >= most_nodes;
-  lock.unlock();
-  if (full) flush();
-  return true;
 }
 
-void Queue::record(Node&& node, Check check) {
-  devices();  // a bad ABREAST_DEVICES is an error of the first call
-  // The copy also keeps the planner from taking a borrowed array for a dead one.
-  std::optional<Node> exposed;
-  if (std::ranges::any_of(node.ports, is_exposed)) exposed = node;
+void Queue::push(Node&& node) {
   // What other threads record after their work has been flushed once is not ordered before this.
-  if (!try_to_push(node, check, false)) try_to_push(node, check, true);
-  if (exposed) settle_exposed(*exposed);
+  for (bool others_flushed = false;;) {
+    const std::uint64_t times_before = times_set_aside;
+    std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock || run_) {
+      lock = {};
+      flush();
+      continue;
+    }
+    TrackedStorage::Queues conflicts;
+    note_uses(node, conflicts);
+    if (conflicts.empty() || others_flushed) {
+      nodes_.push_back(std::move(node));
+      if (nodes_.size() < most_nodes) return;
+      break;
+    }
+    lock.unlock();
+    others_flushed = flush_all(conflicts, times_before);
+  }
+  flush();
 }
 
-// Foreign code sees only the host's copy, and may change it as soon as this call returns.
-void Queue::settle_exposed(const Node& node) {
-  flush();
-  for (const Port& port : node.ports) {
-    if (!is_exposed(port)) continue;
+void Queue::record(Node&& node) {
+  devices();  // a bad ABREAST_DEVICES is an error of the first call
+  const auto exposed = [](const Port& port) { return port.view.storage && is_exposed(port.view); };
+  if (std::ranges::any_of(node.ports, exposed)) {
+    record_exposed(std::move(node));
+  } else {
+    push(std::move(node));
+  }
+}
+
+// Foreign code sees only its own copy, and may change it as soon as this call returns.
+void Queue::record_exposed(Node&& node) {
+  // The copy also keeps the planner from taking a borrowed array for a dead one.
+  const auto ports = node.ports;
+  const Waiting waiting;
+  // This node cannot be set aside, but the work before it can.
+  if (has_interpreter()) flush();
+  for (const Port& port : ports) await_foreign_work(port.view);
+  push(std::move(node));
+  flush(Interrupts::deferred);
+  for (const Port& port : ports) hand_back(port.view, journal());
+  for (const Port& port : ports) {
+    if (!port.writes() || !is_exposed(port.view)) continue;
     TrackedStorage& storage = TrackedStorage::of(port.view);
-    const PostponeFork no_fork;
-    visit_on_host(storage, byte_range(port.view), Access::update, journal(), [](std::byte*) {});
-    if (const auto failure = port.writes() ? storage.failure_in(port.view) : nullptr) {
+    if (const auto failure = storage.failure_in(port.view)) {
       storage.mark(port.view, nullptr);
       failure->raise();
     }
@@ -140,83 +165,86 @@ void Queue::before_import(Index bytes) {
   imported_bytes_ += bytes;
 }
 
-void Queue::flush() {
+void Queue::flush(Interrupts interrupts) {
+  const Waiting waiting;
+  const bool is_own = this == this_threads_queue;
+  if (is_own && !set_aside_.empty()) forget_unwanted_work();
+  while (!run_for_a_while(has_interpreter())) {
+    try {
+      if (interrupts == Interrupts::allowed) check_for_interrupt();
+    } catch (...) {
+      if (is_own) set_aside();
+      throw;
+    }
+  }
+}
+
+bool Queue::run_for_a_while(bool may_pause) {
   const PostponeFork no_fork;
-  const std::scoped_lock lock(mutex_);
-  Failures failures;  // by node; empty while there are none
-  if (!nodes_.empty()) run_steps(failures);
-  spread_failures(failures);
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (!may_pause) {
+    lock.lock();
+  } else if (!lock.try_lock()) {
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+    return false;
+  }
+  if (!has_thread_ && !run_) drop_unwanted(nodes_);
+  if (!nodes_.empty()) {
+    Run& run = run_ ? *run_ : run_.emplace(nodes_, devices());
+    if (!run.go_on(backlog_, journal(), may_pause)) return false;
+    run.mark_results(unseen_);
+    run_.reset();
+    nodes_.clear();
+  }
+  ++round_;
+  return true;
+}
+
+void Queue::set_aside() {
+  Queue* other = set_aside_.emplace_back(Spares::take());
+  const Waiting waiting;
+  const PostponeFork no_fork;
+  const std::scoped_lock lock(mutex_, other->mutex_);
+  const std::vector<bool> unfinished = run_ ? run_->unfinished() : std::vector(nodes_.size(), true);
+  if (run_) run_->mark_results(unseen_);
+  run_.reset();
+  other->has_thread_ = false;
+  other->devices_ = devices_;
+  for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    if (!unfinished[i]) continue;
+    TrackedStorage::Queues ordered_already;
+    other->note_uses(other->nodes_.emplace_back(std::move(nodes_[i])), ordered_already);
+  }
   nodes_.clear();
-  checks_.clear();
+  ++times_set_aside;
   ++round_;
 }
 
-void Queue::blame(std::span<const NodeId> nodes, Failures& failures) {
-  const auto failure = std::make_shared<Failure>(std::current_exception());
-  failures.resize(nodes_.size());
-  for (const NodeId node : nodes) failures[node] = failure;
-}
-
-void Queue::remember_unseen(const std::shared_ptr<Failure>& failure) {
-  std::erase_if(unseen_, [](const auto& earlier) { return earlier->was_raised(); });
-  if (unseen_.size() < most_unseen_failures && std::ranges::count(unseen_, failure) == 0)
-    unseen_.push_back(failure);
-}
-
-void Queue::run_steps(Failures& failures) try {
-  DeviceList& list = devices();
-  for (const Plan plan = make_plan(nodes_, list); const PlannedStep& step : plan.steps) {
-    try {
-      const Shares shares = list.place(step);
-      for (const Share& share : shares) {
-        Memory* memory = &share.device->memory();
-        if (std::ranges::find(busy_, memory) == busy_.end()) busy_.push_back(memory);
-      }
-      execute(step, shares, journal());
-    } catch (...) {
-      blame(step.nodes, failures);
-    }
-  }
-} catch (...) {
-  std::vector<NodeId> all(nodes_.size());
-  std::iota(all.begin(), all.end(), 0);
-  blame(all, failures);
-}
-
-// This goes by calls, not by steps, so fusion has no say in which results an error marks.
-void Queue::spread_failures(Failures& failures) {
-  auto check = checks_.begin();
-  for (NodeId id = 0; id < nodes_.size(); ++id) {
-    std::shared_ptr<Failure> failure;
-    for (const Port& port : nodes_[id].ports) {
-      if (failure || !port.view.storage || port.access == Access::write) continue;
-      failure = TrackedStorage::of(port.view).failure_in(port.view);
-    }
-    if (check != checks_.end() && check->first == id) {
-      try {
-        if (!failure) check->second();
-      } catch (...) {
-        blame({&id, 1}, failures);
-      }
-      ++check;
-    }
-    if (!failure && !failures.empty() && failures[id]) {
-      failure = failures[id];
-      remember_unseen(failure);
-    }
-    for (const Port& port : nodes_[id].ports) {
-      if (port.writes()) TrackedStorage::of(port.view).mark(port.view, failure);
-    }
-  }
+// Work that was set aside holds on to its inputs.
+void Queue::forget_unwanted_work() {
+  if (since_tidying_.seconds() < 0.1) return;
+  since_tidying_ = {};
+  std::erase_if(set_aside_, [](Queue* other) {
+    std::unique_lock lock(other->mutex_, std::try_to_lock);
+    if (!lock || other->run_) return false;
+    drop_unwanted(other->nodes_);
+    if (!other->nodes_.empty()) return false;
+    ++other->round_;
+    other->devices_ = nullptr;
+    other->unseen_.clear();
+    lock.unlock();
+    Spares::give_back(other);
+    return true;
+  });
 }
 
 void Queue::finish() {
+  const Waiting waiting;
   flush();
   std::unique_lock lock(mutex_);
-  const SmallVector<Memory*, 8> busy(busy_.begin(), busy_.end());
-  busy_.clear();
+  Backlog backlog = std::exchange(backlog_, {});
   lock.unlock();
-  for (Memory* memory : busy) memory->synchronize();
+  backlog.synchronize();
 }
 
 void Queue::raise_unseen_failure() {
@@ -231,7 +259,10 @@ void Queue::raise_unseen_failure() {
 void settle(const View& view, bool for_writing) {
   TrackedStorage& storage = TrackedStorage::of(view);
   const Range bytes = for_writing ? everything : byte_range(view);
-  for (Queue* queue : storage.conflicts_with(bytes, for_writing)) queue->flush();
+  for (bool settled = false; !settled;) {
+    const std::uint64_t times_before = times_set_aside;
+    settled = flush_all(storage.conflicts_with(bytes, for_writing), times_before);
+  }
   if (const auto failure = storage.failure_in(view)) failure->raise();
 }
 

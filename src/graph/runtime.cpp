@@ -5,12 +5,15 @@
 #include "devices/cpu/tile_loops.h"
 #include "devices/cuda/plugin.h"
 #include "graph/build.h"
+#include "support/fork.h"
+#include "support/interpreter.h"
 
 namespace abreast {
 
 using namespace detail;  // NOLINT(google-build-using-namespace)
 
 std::vector<DeviceInfo> devices() {
+  const Waiting waiting;
   const HostLimits& limits = host_limits();
   const Speeds& speeds = default_cpu().speeds();
   std::vector<DeviceInfo> list = list_gpus();
@@ -26,10 +29,26 @@ std::vector<DeviceInfo> devices() {
   return list;
 }
 
-DeviceScope::DeviceScope(std::string_view list)
-    : previous_(Queue::of_this_thread().exchange_devices(std::make_shared<DeviceList>(list))) {}
+DeviceScope::DeviceScope(std::string_view list) {
+  const Waiting waiting;
+  auto devices = std::make_shared<DeviceList>(list);
+  start();
+  previous_ = Queue::of_this_thread().exchange_devices(std::move(devices));
+}
 
-DeviceScope::~DeviceScope() { Queue::of_this_thread().exchange_devices(std::move(previous_)); }
+DeviceScope::~DeviceScope() {
+  if (!kept_) Queue::of_this_thread().exchange_devices(std::move(previous_));
+}
+
+void start() { Queue::of_this_thread().flush(); }
+
+void set_work_aside() { Queue::of_this_thread().set_aside(); }
+
+void prepare_for_exit() {
+  if (Queue::of_this_thread().journal() == nullptr) set_work_aside();
+  start();
+  stop_other_threads();
+}
 
 void wait() {
   Queue& queue = Queue::of_this_thread();
@@ -38,6 +57,7 @@ void wait() {
 }
 
 void wait(std::span<const Array> arrays) {
+  const Waiting waiting;
   Queue::of_this_thread().finish();
   for (const Array& array : arrays) {
     require_value(array, "wait");
@@ -63,14 +83,19 @@ void reset_peak_memory() {
 
 std::string_view version() { return ABREAST_VERSION; }
 
-Explanation::Explanation()
-    : journal_(std::make_shared<Journal>(Queue::of_this_thread().journal())),
-      previous_(Queue::of_this_thread().exchange_journal(journal_)) {}
+Explanation::Explanation() {
+  start();
+  Queue& queue = Queue::of_this_thread();
+  Journal* enclosing = queue.journal();
+  previous_ = queue.exchange_journal(nullptr);
+  journal_ = std::make_shared<Journal>(std::shared_ptr<Journal>(previous_, enclosing));
+  queue.exchange_journal(journal_);
+}
 
 Explanation::~Explanation() { Queue::of_this_thread().exchange_journal(std::move(previous_)); }
 
 Report Explanation::report() const {
-  Queue::of_this_thread().flush();
+  start();
   return journal_->report();
 }
 

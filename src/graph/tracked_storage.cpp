@@ -3,9 +3,14 @@
 #include <algorithm>
 
 #include "graph/queue.h"
+#include "support/fail.h"
 #include "support/layout.h"
 
 namespace abreast::detail {
+
+std::shared_ptr<Storage> TrackedStorage::make(Index bytes) {
+  return std::make_shared<TrackedStorage>(bytes);
+}
 
 void TrackedStorage::find_conflicts(const Queue* asking, Range bytes, bool writes,
                                     Queues& conflicts) {
@@ -35,28 +40,50 @@ TrackedStorage::Queues TrackedStorage::conflicts_with(Range bytes, bool writes) 
   return conflicts;
 }
 
-std::shared_ptr<Failure> TrackedStorage::failure_in(const Layout& layout) {
-  if (!has_marks_) return nullptr;
+std::shared_ptr<Failure> TrackedStorage::find_mark(const Layout& layout) {
+  const RangeSet bytes = exact_bytes(layout).value_or(RangeSet(byte_range(layout)));
   const std::scoped_lock lock(mutex_);
+  std::shared_ptr<Failure> found;
   for (const Mark& mark : marks_) {
-    if (mark.bytes.overlaps(byte_range(layout)) && may_overlap(mark.layout, layout)) {
-      return mark.failure;
-    }
+    const auto is_marked = [&](Range run) { return mark.bytes.overlaps(run); };
+    if (!may_overlap(mark.layout, layout) || std::ranges::none_of(bytes, is_marked)) continue;
+    if (mark.failure->spoils_values()) return mark.failure;
+    if (!found && !mark.failure->was_raised()) found = mark.failure;
   }
-  return nullptr;
+  return found;
 }
 
-void TrackedStorage::mark(const Layout& layout, std::shared_ptr<Failure> failure) {
-  if (!failure && !has_marks_) return;
+void TrackedStorage::change_marks(const Layout& layout, const std::shared_ptr<Failure>& failure) {
+  const std::optional<RangeSet> exact = exact_bytes(layout);
   const std::scoped_lock lock(mutex_);
-  const Range bytes = byte_range(layout);
-  if (is_dense(layout)) {
-    for (Mark& mark : marks_) mark.bytes.remove(bytes);
+  for (const Range run : exact.value_or(RangeSet())) {
+    for (Mark& mark : marks_) mark.bytes.remove(run);
   }
   std::erase_if(
       marks_, [&](const Mark& mark) { return mark.bytes.empty() || covers(layout, mark.layout); });
-  if (failure) marks_.push_back({layout, RangeSet(bytes), std::move(failure)});
+  if (failure) marks_.push_back({layout, exact.value_or(RangeSet(byte_range(layout))), failure});
   has_marks_ = !marks_.empty();
+}
+
+TrackedStorage::Exposure TrackedStorage::exposure() {
+  const std::scoped_lock lock(mutex_);
+  return exposure_;
+}
+
+Range TrackedStorage::add_exposure(Memory& home, Range bytes) {
+  const std::scoped_lock lock(mutex_);
+  if (exposure_.home != nullptr && exposure_.home != &home) {
+    fail(Error::Kind::value, "the array is shared on {}, so it cannot be shared on {}; make a copy",
+         exposure_.home->name(), home.name());
+  }
+  exposure_ = {&home, exposure_.bytes.hull(bytes)};
+  ++exposures_;
+  return exposure_.bytes;
+}
+
+void TrackedStorage::drop_exposure() {
+  const std::scoped_lock lock(mutex_);
+  if (--exposures_ == 0) exposure_ = {};
 }
 
 }  // namespace abreast::detail

@@ -4,12 +4,12 @@
 #include <cstdint>
 #include <exception>
 #include <memory>
-#include <mutex>
 #include <utility>
 #include <vector>
 
 #include "abreast/detail/view.h"
 #include "schedule/storage.h"
+#include "support/spin_lock.h"
 
 namespace abreast::detail {
 
@@ -18,27 +18,40 @@ class Queue;
 /// An error that was found after its call had returned.
 class Failure {
  public:
-  explicit Failure(std::exception_ptr error) { error_ = std::move(error); }
+  explicit Failure(std::exception_ptr error, bool spoils_values = true)
+      : spoils_values_(spoils_values) {
+    error_ = std::move(error);
+  }
 
+  /// If not, the call did nothing at all, and its marks lapse once the error has been raised.
+  bool spoils_values() const { return spoils_values_; }
   bool was_raised() const { return raised_; }
+  [[noreturn]] void rethrow() const { std::rethrow_exception(error_); }
   [[noreturn]] void raise() {
     raised_ = true;
-    std::rethrow_exception(error_);
+    rethrow();
   }
 
  private:
   std::exception_ptr error_;
+  bool spoils_values_;
   std::atomic<bool> raised_ = false;
 };
 
-/// The storage behind an array: it also knows which threads have recorded work on it, and which of
-/// its elements came from a failed operation.
+/// The storage behind an array: it also knows which threads have recorded work on it, which of its
+/// elements came from a failed operation, and which of them foreign code can reach.
 class TrackedStorage : public Storage {
  public:
   using Queues = SmallVector<Queue*, 2>;
 
+  struct Exposure {
+    Memory* home = nullptr;
+    Range bytes;
+  };
+
   using Storage::Storage;
 
+  static std::shared_ptr<Storage> make(Index bytes);
   static TrackedStorage& of(const View& view) {
     return static_cast<TrackedStorage&>(*view.storage);
   }
@@ -50,12 +63,20 @@ class TrackedStorage : public Storage {
   Queues conflicts_with(Range bytes, bool writes);
 
   /// Null unless some element of `layout` may be marked.
-  std::shared_ptr<Failure> failure_in(const Layout& layout);
+  std::shared_ptr<Failure> failure_in(const Layout& layout) {
+    return has_marks_ ? find_mark(layout) : nullptr;
+  }
   /// Marks elements that were just written, or clears them if `failure` is null.
-  void mark(const Layout& layout, std::shared_ptr<Failure> failure);
+  void mark(const Layout& layout, const std::shared_ptr<Failure>& failure) {
+    if (failure || has_marks_) change_marks(layout, failure);
+  }
 
-  /// The number of pointers through which foreign code can reach the host's copy.
-  std::atomic<int> exposures = 0;
+  bool has_exposures() const { return exposures_.load(std::memory_order_acquire) > 0; }
+  Exposure exposure();
+  /// Counts a pointer that foreign code holds, and returns the hull of all that are exposed now.
+  /// Throws if others point into another memory.
+  Range add_exposure(Memory& home, Range bytes);
+  void drop_exposure();
 
  private:
   struct Pending {
@@ -71,11 +92,15 @@ class TrackedStorage : public Storage {
   };
 
   void find_conflicts(const Queue* asking, Range bytes, bool writes, Queues& conflicts);
+  std::shared_ptr<Failure> find_mark(const Layout& layout);
+  void change_marks(const Layout& layout, const std::shared_ptr<Failure>& failure);
 
-  std::mutex mutex_;  // guards all below; no other lock is taken under it
-  SmallVector<Pending, 1> pending_;
-  std::vector<Mark> marks_;
+  SpinLock mutex_;  // guards every change of all below; no other lock is taken under it
   std::atomic<bool> has_marks_ = false;
+  std::atomic<int> exposures_ = 0;
+  SmallVector<Pending, 1> pending_;
+  Exposure exposure_;
+  std::vector<Mark> marks_;
 };
 
 }  // namespace abreast::detail

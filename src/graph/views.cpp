@@ -22,10 +22,23 @@ Array relaid(Array&& x, std::string_view name, Change change) {
   return Array(std::move(view), writable);
 }
 
+Array swapped(Array&& x, Index first, Index second, std::string_view name) {
+  return relaid(std::move(x), name, [&](Layout& layout) {
+    const std::size_t a = checked_axis(first, layout.rank(), name);
+    const std::size_t b = checked_axis(second, layout.rank(), name);
+    std::swap(layout.shape[a], layout.shape[b]);
+    std::swap(layout.strides[a], layout.strides[b]);
+  });
+}
+
 void resolve_unknown_extent(Shape& shape, const Layout& old) {
   Shape known = shape;
   Index* unknown = std::ranges::find(known, -1);
   if (unknown != known.end()) *unknown = 1;
+  if (std::ranges::any_of(known, [](Index extent) { return extent < 0; })) {
+    fail(Kind::value, "reshape: the shape {} may have one extent -1, and no other negative extent",
+         to_string(shape));
+  }
   check_shape(known, old.dtype, "reshape");
   if (unknown != known.end() && product(known) > 0) *unknown = old.size() / product(known);
   if (product(known) != old.size() ||
@@ -60,9 +73,13 @@ std::optional<Shape> strides_for(const Layout& old, const Shape& shape) {
 
 }  // namespace
 
-Array reshape(Array x, Shape shape) {
+Array reshape(Array x, Shape shape, Order order) {
   require_value(x, "reshape");
   resolve_unknown_extent(shape, x.view());
+  if (order == Order::column_major) {
+    std::ranges::reverse(shape);
+    return transpose(reshape(transpose(std::move(x)), std::move(shape)));
+  }
   std::optional<Shape> strides = strides_for(x.view(), shape);
   if (!strides) return reshape(copy(std::move(x), Order::row_major), std::move(shape));
   return relaid(std::move(x), "reshape", [&](Layout& layout) {
@@ -81,19 +98,33 @@ Array permute_dims(Array x, const Shape& axes) {
   });
 }
 
+Array moveaxis(Array x, const Axes& from, const Axes& to) {
+  const Shape sources = checked_axes(from, x.ndim(), "moveaxis");
+  const Shape places = checked_axes(to, x.ndim(), "moveaxis");
+  if (sources.size() != places.size()) {
+    fail(Kind::value, "moveaxis: the axes {} do not match the places {}", to_string(sources),
+         to_string(places));
+  }
+  Shape axes = axis_order(x.ndim());
+  axes.erase_if([&](Index axis) { return std::ranges::count(sources, axis) > 0; });
+  for (Index place = 0; place < x.ndim(); ++place) {
+    const Index* moved = std::ranges::find(places, place);
+    if (moved != places.end()) axes.insert(place, sources[moved - places.begin()]);
+  }
+  return permute_dims(std::move(x), axes);
+}
+
 Array transpose(Array x) {
   return relaid(std::move(x), "transpose", [](Layout& layout) {
     layout = select_axes(layout, axis_order(layout.rank(), Order::column_major));
   });
 }
 
-Array matrix_transpose(Array x) {
-  return relaid(std::move(x), "matrix_transpose", [](Layout& layout) {
-    const std::size_t rows = checked_axis(-2, layout.rank(), "matrix_transpose");
-    std::swap(layout.shape[rows], layout.shape.back());
-    std::swap(layout.strides[rows], layout.strides.back());
-  });
+Array swapaxes(Array x, Index first, Index second) {
+  return swapped(std::move(x), first, second, "swapaxes");
 }
+
+Array matrix_transpose(Array x) { return swapped(std::move(x), -2, -1, "matrix_transpose"); }
 
 Array expand_dims(Array x, Index axis) {
   return relaid(std::move(x), "expand_dims", [&](Layout& layout) {

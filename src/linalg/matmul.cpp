@@ -118,4 +118,12 @@ Array matmul(Array a, Array b) {
   return c;
 }
 
+Array dot(Array a, Array b) {
+  if (a.ndim() == 0 || b.ndim() == 0) return std::move(a) * std::move(b);
+  if (b.ndim() > 2)
+    fail(Error::Kind::value, "dot: the shape {} has over two axes; use matmul",
+         to_string(b.shape()));
+  return matmul(std::move(a), std::move(b));
+}
+
 }  // namespace abreast

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/units.h"
+
 namespace abreast::detail {
 namespace {
 
@@ -9,6 +11,14 @@ namespace {
 /// may bring three arrays, each with an address and a stride for every axis.
 std::size_t most_members(const View& domain) {
   return std::min<std::size_t>(64, 160 / (domain.rank() + 1));
+}
+
+Index bytes_written(const Node& node) {
+  Index bytes = 0;
+  for (const Port& port : node.ports) {
+    if (port.access == Access::write) bytes += port.view.size() * itemsize(port.view.dtype);
+  }
+  return bytes;
 }
 
 bool is_plain_copy(const Node& node) {
@@ -40,7 +50,8 @@ Fusion::Fusion(std::span<const Node> nodes, std::pmr::memory_resource& arena)
                                                     : try_to_skip_copy(id, dependants, group));
     if (!joined) {
       group = groups_.size();
-      groups_.emplace_back().members.push_back({id, true});
+      bytes_made_ += static_cast<double>(bytes_written(nodes[id]));
+      groups_.push_back({.members = {{id, true}}, .bytes_made_after = bytes_made_});
     }
     for (const Dependant& dependant : dependants) {
       if (dependant.later->group == group) continue;
@@ -85,6 +96,10 @@ bool Fusion::try_to_fuse(NodeId id, const Dependants& dependants, std::size_t ta
     return false;
   }
 
+  // Results that are made in the meantime may have to wait for the group, all at once.
+  const Index may_wait = std::max(16 * MiB, 2 * output.size() * itemsize(output.dtype));
+  if (bytes_made_ - group.bytes_made_after > static_cast<double>(may_wait)) return false;
+
   bool read_inside = false;
   bool read_outside = false;
   bool overwritten = false;
@@ -94,14 +109,16 @@ bool Fusion::try_to_fuse(NodeId id, const Dependants& dependants, std::size_t ta
       continue;
     }
     // Within a kernel, an index may depend only on itself.
+    if (root.kind == Node::Kind::scatter && later->view == &root.ports[0].view) return false;
     if (port->view.shape != output.shape || !same_elements(*later->view, port->view)) return false;
     read_inside |= reads_result;
     overwritten |= port->writes() && !reads_result;
   }
   // A value that is overwritten unread would vanish here, and a stopwatch would be fooled.
   if (!read_inside) return false;
-  const bool stored = read_outside || !(overwritten || is_private(output.storage.get()));
-  if (stored && root.kind == Node::Kind::reduce) return false;
+  // Other groups run after this one, so they could not see a value that it overwrites.
+  const bool stored = !overwritten && (read_outside || !is_private(output.storage.get()));
+  if (stored && !root.is_elementwise()) return false;
   group.members.push_back({id, stored});
   return true;
 }

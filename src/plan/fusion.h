@@ -20,6 +20,8 @@ struct Group {
   SmallVector<Member, 6> members;
   /// No group whose root is at or after this node has to run before this one.
   NodeId independent_from = 0;
+  /// By this group and those that run after it.
+  double bytes_made_after = 0;
 
   NodeId root() const { return members.front().node; }
 };
@@ -65,6 +67,7 @@ class Fusion {
   std::span<const Node> nodes_;
   std::pmr::unordered_map<const Storage*, History> histories_;
   std::pmr::vector<Group> groups_;
+  double bytes_made_ = 0;  // by the groups so far
 };
 
 }  // namespace abreast::detail

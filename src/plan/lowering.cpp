@@ -27,7 +27,7 @@ class KernelBuilder {
 
   Kernel& kernel() { return *kernel_; }
 
-  /// Adds all members but a reduction.
+  /// Adds all members but a reduction or a scatter.
   void add_members(const Group& group, std::span<const Node> nodes) {
     for (const Group::Member& member : std::views::reverse(group.members)) {
       const Node& node = nodes[member.node];
@@ -114,8 +114,10 @@ class KernelBuilder {
     const View& source = node.ports[1].view;
     const ValueId offset = read(node.ports[2], DType::int64);
     const std::uint16_t slot = use(source, Access::read);
-    step_.uses[slot].layout.shape.push_back(source.shape.back());
-    step_.uses[slot].layout.strides.push_back(source.strides.back());
+    for (std::size_t axis = node.domain().rank(); axis < source.rank(); ++axis) {
+      step_.uses[slot].layout.shape.push_back(source.shape[axis]);
+      step_.uses[slot].layout.strides.push_back(source.strides[axis]);
+    }
     return emit({.code = Code::gather,
                  .dtype = source.dtype,
                  .input_count = 1,
@@ -228,12 +230,41 @@ void lower_reduction(const Group& group, std::span<const Node> nodes, const Devi
     next->results.push_back(0);
     PlannedStep& step = plan.steps.emplace_back();
     step.task = next;
+    step.continues_last = true;
     step.nodes.push_back(group.root());
     step.cost.bytes = bytes_of(partial.layout);
     step.uses.push_back({partial.storage, partial.layout, Access::read});
     partial = finish_reduction(step, next->reduction.emplace(choose_blocks(root.op, axes, 1)), axes,
                                result, plan);
   }
+}
+
+void lower_scatter(const Group& group, std::span<const Node> nodes, Plan& plan) {
+  const Node& root = nodes[group.root()];
+  const Shape& shape = root.domain().shape;
+  const Shape axes = axis_order(shape.size());
+  PlannedStep& step = plan.steps.emplace_back();
+  KernelBuilder builder(step, shape, axes);
+  builder.add_members(group, nodes);
+  Kernel& kernel = builder.kernel();
+  kernel.results = {builder.read(root.ports[1], DType::int64),
+                    builder.read(root.ports[2], root.computed)};
+  kernel.scatter = root.scatter;
+  kernel.scattered_shape = shape;
+
+  const View& view = root.ports[0].view;
+  Layout destination = view;
+  if (!root.scatter.by_rows) {
+    destination = select_axes(view, long_axes_in_memory_order(view));
+    if (destination.rank() == 0) prepend_axis(destination, 1, 0);
+    for (Use& input : step.uses) prepend_axis(input.layout, destination.shape[0], 0);
+    kernel.scattered_shape.insert(0, 1);
+  }
+  builder.finish();
+  step.rows = destination.shape[0];
+  step.uses.push_back({view.storage.get(), std::move(destination), Access::update});
+  // An element that is written alone costs a read and a write of its sector.
+  step.cost.bytes += 64 * static_cast<double>(root.domain().size());
 }
 
 void lower_call(const Group& group, std::span<const Node> nodes, Plan& plan) {
@@ -261,6 +292,8 @@ void lower(const Group& group, std::span<const Node> nodes, const DeviceList& de
     lower_call(group, nodes, plan);
   } else if (nodes[group.root()].kind == Node::Kind::reduce) {
     lower_reduction(group, nodes, devices, plan);
+  } else if (nodes[group.root()].kind == Node::Kind::scatter) {
+    lower_scatter(group, nodes, plan);
   } else {
     lower_map(group, nodes, plan);
   }

@@ -9,6 +9,8 @@
 
 namespace abreast::detail {
 
+struct Check;
+
 /// An input or output of a node.
 struct Port {
   enum class Kind : std::uint8_t { array, position, constant };
@@ -26,8 +28,10 @@ struct Node {
   enum class Kind : std::uint8_t {
     /// `op` on inputs that have the output's shape, converted to and from `computed`.
     map,
-    /// The output; a source with one more axis; offsets along that axis, in elements.
+    /// The output; a source with more axes; offsets into those axes, in elements.
     gather,
+    /// The destination; offsets from its first element; values. See `Scatter`.
+    scatter,
     /// `op` in `computed` over the axes in which the output has extent 1 and the input does not.
     /// The output is dense, in the memory order of the input.
     reduce,
@@ -38,15 +42,17 @@ struct Node {
   Kind kind = Kind::map;
   Op op = Op::positive;
   DType computed = DType::float64;
+  Scatter scatter = {};
   SmallVector<Port, 3> ports = {};  ///< the output first, except for a call
   std::shared_ptr<const Task> task = {};
   Cost cost = {};  ///< of a call
+  std::shared_ptr<const Check> check = {};
 
   bool is_elementwise() const { return kind == Kind::map || kind == Kind::gather; }
   /// The view whose indices the node runs over. Not for a call.
-  const View& domain() const { return ports[kind == Kind::reduce ? 1 : 0].view; }
+  const View& domain() const { return ports[is_elementwise() ? 0 : 1].view; }
 };
 
-static_assert(sizeof(Node) <= 576);
+static_assert(sizeof(Node) <= 600);
 
 }  // namespace abreast::detail

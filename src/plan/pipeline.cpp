@@ -41,6 +41,8 @@ class Pipeline final : public Task {
     return text;
   }
 
+  bool runs_well_in_chunks() const override { return true; }
+
   void run(const Launch& launch) const override {
     Device& device = launch.device;
     const Index length =
@@ -139,6 +141,7 @@ PlannedStep join(std::span<const PlannedStep> chain) {
   PlannedStep joined;
   joined.task = std::make_shared<Pipeline>(chain, joined);
   joined.rows = chain.front().rows;
+  joined.continues_last = chain.front().continues_last;
   for (const PlannedStep& step : chain) {
     joined.cost += step.cost;
     for (const NodeId node : step.nodes) joined.nodes.push_back(node);

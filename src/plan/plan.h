@@ -14,6 +14,7 @@ using NodeId = std::uint32_t;
 
 struct PlannedStep : Step {
   SmallVector<NodeId, 6> nodes;  ///< those whose results are lost if the step fails
+  bool continues_last = false;   ///< it finishes a node that the step before has begun
 };
 
 struct Plan {

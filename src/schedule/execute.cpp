@@ -116,20 +116,23 @@ void write_record(Journal& journal, const Step& step, const Shares& shares,
 
 }  // namespace
 
-void execute(const Step& step, const Shares& shares, Journal* journal) {
-  const ScopeExit free_dead_arrays([&] {
-    for (const Use& use : step.uses) {
-      if (use.last) use.storage->discard();
-    }
-  });
-  std::optional<Stopwatch> watch;
-  if (journal != nullptr) watch.emplace();
+void reserve(const Step& step, const Shares& shares) {
   for (const Share& share : shares) {
     for_each_part(step, share, [&](const Use& use, Range bytes) {
       use.storage->reserve(share.device->memory(), bytes);
     });
   }
+}
 
+void free_dead_arrays(const Step& step) {
+  for (const Use& use : step.uses) {
+    if (use.last) use.storage->discard();
+  }
+}
+
+void execute(const Step& step, const Shares& shares, Journal* journal) {
+  std::optional<Stopwatch> watch;
+  if (journal != nullptr) watch.emplace();
   const Claims claims(step);
   const auto outcomes = run_shares(step, shares, watch.has_value());
   for (const Share& share : shares) {
@@ -140,22 +143,21 @@ void execute(const Step& step, const Shares& shares, Journal* journal) {
   if (watch) write_record(*journal, step, shares, outcomes, watch->seconds());
 }
 
-void visit_on_host(Storage& storage, Range bytes, Access access, Journal* journal,
-                   FunctionRef<void(std::byte*)> visit) {
-  Memory& host = host_memory();
+void visit_in(Memory& memory, Storage& storage, Range bytes, Access access, Journal* journal,
+              FunctionRef<void(std::byte*)> visit) {
   std::optional<Stopwatch> watch;
   if (journal != nullptr) watch.emplace();
-  storage.reserve(host, bytes);
+  storage.reserve(memory, bytes);
   const Storage::Claim claim = {bytes, access == Access::read ? Range() : bytes};
   storage.claim(claim);
   const ScopeExit release([&] { storage.release(claim); });
-  const Index moved = access == Access::write ? 0 : storage.fetch(host, bytes);
+  const Index moved = access == Access::write ? 0 : storage.fetch(memory, bytes);
   if (moved > 0 && watch) {
     const double seconds = watch->seconds();
-    journal->add({"read", seconds, {{host.name(), 0, seconds, moved}}}, 0, 0);
+    journal->add({"read", seconds, {{memory.name(), 0, seconds, moved}}}, 0, 0);
   }
-  visit(pointer_to(storage.origin(host).address));
-  if (access != Access::read) storage.commit(host, bytes);
+  visit(pointer_to(storage.origin(memory).address));
+  if (access != Access::read) storage.commit(memory, bytes);
 }
 
 }  // namespace abreast::detail

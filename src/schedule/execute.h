@@ -5,13 +5,23 @@
 
 namespace abreast::detail {
 
-/// Moves the data that the shares need and runs them. GPUs may still be at work when it returns,
-/// unless there is a journal to time them for.
+/// Makes room for the shares' arrays.
+void reserve(const Step& step, const Shares& shares);
+
+/// Moves the data that the shares need and runs them, in room that was reserved. GPUs may still be
+/// at work when it returns, unless there is a journal to time them for.
 void execute(const Step& step, const Shares& shares, Journal* journal);
 
-/// Brings some bytes to the host, and calls `visit` with the place of the storage's byte 0. If it
-/// writes them, all other copies become stale.
-void visit_on_host(Storage& storage, Range bytes, Access access, Journal* journal,
-                   FunctionRef<void(std::byte*)> visit);
+void free_dead_arrays(const Step& step);
+
+/// Brings some bytes to a memory, and calls `visit` with the place of the storage's byte 0 there.
+/// If it writes them, all other copies become stale.
+void visit_in(Memory& memory, Storage& storage, Range bytes, Access access, Journal* journal,
+              FunctionRef<void(std::byte*)> visit);
+
+inline void visit_on_host(Storage& storage, Range bytes, Access access, Journal* journal,
+                          FunctionRef<void(std::byte*)> visit) {
+  visit_in(host_memory(), storage, bytes, access, journal, visit);
+}
 
 }  // namespace abreast::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <utility>
 
@@ -11,8 +12,8 @@ namespace abreast::detail {
 /// Collects the records of steps. Threads may share one.
 class Journal {
  public:
-  /// A journal also tells the one that encloses it, which must outlive it.
-  explicit Journal(Journal* enclosing = nullptr) : enclosing_(enclosing) {}
+  /// A journal also tells the one that encloses it.
+  explicit Journal(std::shared_ptr<Journal> enclosing = {}) : enclosing_(std::move(enclosing)) {}
 
   void add(const StepRecord& step, std::int64_t launches, std::int64_t compiles) {
     if (enclosing_ != nullptr) enclosing_->add(step, launches, compiles);
@@ -35,7 +36,7 @@ class Journal {
  private:
   static constexpr std::size_t most_steps = 10'000;
 
-  Journal* enclosing_;
+  std::shared_ptr<Journal> enclosing_;
   mutable std::mutex mutex_;
   Report report_;
 };

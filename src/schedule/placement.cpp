@@ -9,6 +9,7 @@
 
 #include "abreast/error.h"
 #include "devices/cuda/plugin.h"
+#include "support/fork.h"
 #include "support/settings.h"
 #include "support/units.h"
 
@@ -29,6 +30,12 @@ double compute_seconds(const Cost& cost, const Speeds& speeds) {
                                                      cost.float64_operations / speeds.float64_rate);
 }
 
+double compute_seconds(const Step& step, const Share& share) {
+  const Index rows = step.task->rows_divide_work() ? share.rows.size() : step.rows;
+  return compute_seconds(step.cost, share.device->speeds()) * static_cast<double>(rows) /
+         static_cast<double>(step.rows);
+}
+
 /// Computing and transfers. Repeatable runs must not depend on where the data happens to be.
 double busy_seconds(const Step& step, const Share& share) {
   const Speeds& speeds = share.device->speeds();
@@ -38,9 +45,7 @@ double busy_seconds(const Step& step, const Share& share) {
     const Range bytes = use.bytes(share.rows);
     missing += bytes.size() - use.storage->valid_bytes(share.device->memory(), bytes);
   }
-  const double part = static_cast<double>(share.rows.size()) / static_cast<double>(step.rows);
-  return part * compute_seconds(step.cost, speeds) +
-         static_cast<double>(missing) / speeds.link_bandwidth;
+  return compute_seconds(step, share) + static_cast<double>(missing) / speeds.link_bandwidth;
 }
 
 Index bytes_short(const Step& step, const Share& share) {
@@ -111,17 +116,6 @@ Weights weights_of_data(const Step& step, const Devices& devices) {
   return weights;
 }
 
-/// Shares must write separate byte ranges, since those are what a storage keeps track of.
-bool can_split(const Step& step) {
-  for (const Use& a : step.uses) {
-    for (const Use& b : step.uses) {
-      const bool both_write = a.writes() && b.writes() && a.storage == b.storage;
-      if (both_write && !have_separate_rows(a.layout, b.layout)) return false;
-    }
-  }
-  return step.rows > 1;
-}
-
 Shares quickest(const Step& step, const Devices& devices) {
   const Range all = {0, step.rows};
   Shares best;
@@ -154,6 +148,22 @@ Shares quickest(const Step& step, const Devices& devices) {
 
 }  // namespace
 
+bool can_split(const Step& step) {
+  for (const Use& a : step.uses) {
+    for (const Use& b : step.uses) {
+      const bool both_write = a.writes() && b.writes() && a.storage == b.storage;
+      if (both_write && !have_separate_rows(a.layout, b.layout)) return false;
+    }
+  }
+  return step.rows > 1;
+}
+
+double compute_seconds(const Step& step, const Shares& shares) {
+  double longest = 0;
+  for (const Share& share : shares) longest = std::max(longest, compute_seconds(step, share));
+  return longest;
+}
+
 DeviceList& DeviceList::default_list() {
   static auto* const instance = [] {
     const std::string& chosen = settings().devices;
@@ -173,7 +183,12 @@ void DeviceList::invite_gpus_if_worthwhile(const Step& step) {
   const double seconds = compute_seconds(step.cost, devices_[0].device->speeds());
   if (seconds < split_seconds) return;
   const double forgone = seconds_forgone_ += seconds;
-  if (forgone < gpu_start_seconds && !settings().repeatable) return;
+  if (forgone >= gpu_start_seconds || settings().repeatable) invite_gpus();
+}
+
+void DeviceList::invite_gpus() {
+  if (!open_to_gpus_) return;
+  const PostponeFork no_fork;
   std::call_once(invitation_, [&] {
     with_gpus_ = devices_;
     for (const DeviceInfo& card : list_gpus()) {

@@ -16,6 +16,12 @@ struct Share {
 };
 using Shares = SmallVector<Share, 4>;
 
+/// Whether different rows write separate byte ranges, which are what a storage keeps track of.
+bool can_split(const Step& step);
+
+/// An estimate for the slowest share, without transfers.
+double compute_seconds(const Step& step, const Shares& shares);
+
 /// Devices, and the choice of which of them run which rows of a step. Threads may share a list.
 class DeviceList {
  public:
@@ -31,6 +37,9 @@ class DeviceList {
   Index rows_wanted(double bytes) const;
 
   Shares place(const Step& step);
+
+  /// Has the usable GPUs join now, if this list is open to them.
+  void invite_gpus();
 
  private:
   void invite_gpus_if_worthwhile(const Step& step);

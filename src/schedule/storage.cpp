@@ -10,10 +10,26 @@
 
 namespace abreast::detail {
 
-void Storage::adopt(void* data, std::shared_ptr<const void> owner) {
+void Storage::adopt(Location data, std::shared_ptr<const void> owner) {
   owner_ = std::move(owner);
-  replicas_.push_back(
-      {.origin = on_host(data), .extent = {0, bytes_}, .valid = RangeSet({0, bytes_})});
+  replicas_.push_back({.origin = data, .extent = {0, bytes_}, .valid = RangeSet({0, bytes_})});
+}
+
+template <class Condition>
+void Storage::wait_until(std::unique_lock<SpinLock>& lock, Condition holds) {
+  while (!holds()) {
+    has_waiters_ = true;
+    const unsigned seen = changes_;
+    lock.unlock();
+    changes_.wait(seen);
+    lock.lock();
+  }
+}
+
+void Storage::announce_change() {
+  if (!std::exchange(has_waiters_, false)) return;
+  ++changes_;
+  changes_.notify_all();
 }
 
 Storage::Replica* Storage::find(const Memory& memory) {
@@ -71,8 +87,8 @@ void Storage::grow(Memory& memory, Range range) {
   replica->buffer = std::move(buffer);
 }
 
-void Storage::wait_for_claim(std::unique_lock<std::mutex>& lock, const Claim& claim) {
-  changed_.wait(lock, [&] {
+void Storage::wait_for_claim(std::unique_lock<SpinLock>& lock, const Claim& claim) {
+  wait_until(lock, [&] {
     return std::ranges::none_of(claims_, [&](const Claim& other) {
       return claim.writes.overlaps(other.reads) || claim.writes.overlaps(other.writes) ||
              claim.reads.overlaps(other.writes);
@@ -83,7 +99,7 @@ void Storage::wait_for_claim(std::unique_lock<std::mutex>& lock, const Claim& cl
 
 void Storage::drop_claim(const Claim& claim) {
   claims_.erase(std::ranges::find(claims_, claim) - claims_.begin());
-  changed_.notify_all();
+  announce_change();
 }
 
 void Storage::claim(const Claim& claim) {
@@ -104,7 +120,7 @@ Index Storage::fetch(Memory& memory, Range range) {
   if (target == nullptr || !target->extent.contains(range)) {
     throw std::logic_error("a step on " + memory.name() + " uses bytes that it has not reserved");
   }
-  changed_.wait(lock, [&] { return target->valid.contains(range) || !target->being_filled; });
+  wait_until(lock, [&] { return target->valid.contains(range) || !target->being_filled; });
   if (target->valid.contains(range)) return 0;
 
   // Bytes that are valid nowhere were never written, and stay as they are.
@@ -128,7 +144,7 @@ Index Storage::fetch(Memory& memory, Range range) {
   const ScopeExit finish([&] {
     if (!lock.owns_lock()) lock.lock();
     target->being_filled = false;
-    changed_.notify_all();
+    announce_change();
   });
   Index moved = 0;
   for (const auto& [source, piece] : pieces) {

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <condition_variable>
+#include <atomic>
 #include <memory>
 #include <mutex>
 
 #include "devices/memory.h"
 #include "support/range.h"
+#include "support/spin_lock.h"
 
 namespace abreast::detail {
 
@@ -30,8 +31,8 @@ class Storage {
 
   Index bytes() const { return bytes_; }
 
-  /// Makes the caller's memory the host's copy. Only for a storage that is still unused.
-  void adopt(void* data, std::shared_ptr<const void> owner);
+  /// Makes the caller's memory the copy in that place. Only for a storage that is still unused.
+  void adopt(Location data, std::shared_ptr<const void> owner);
 
   /// Makes room for a range. The caller must hold no claim, for this may wait for all others.
   void reserve(Memory& memory, Range range);
@@ -68,7 +69,10 @@ class Storage {
   Replica* find(const Memory& memory);
   Range extent_for(const Replica* replica, const Memory& memory, Range range) const;
   void grow(Memory& memory, Range range);
-  void wait_for_claim(std::unique_lock<std::mutex>& lock, const Claim& claim);
+  template <class Condition>
+  void wait_until(std::unique_lock<SpinLock>& lock, Condition holds);
+  void announce_change();
+  void wait_for_claim(std::unique_lock<SpinLock>& lock, const Claim& claim);
   void drop_claim(const Claim& claim);
 
   const Index bytes_;
@@ -76,8 +80,9 @@ class Storage {
 
   // Guards all below, and is not held during a transfer. Replicas are added and moved only under a
   // claim on everything, so under any other claim their addresses hold.
-  std::mutex mutex_;
-  std::condition_variable changed_;
+  SpinLock mutex_;
+  bool has_waiters_ = false;
+  std::atomic<unsigned> changes_ = 0;
   SmallVector<Replica, 1> replicas_;
   SmallVector<Claim, 1> claims_;
 };

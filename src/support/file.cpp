@@ -15,7 +15,11 @@ namespace fs = std::filesystem;
 
 namespace {
 
-std::string last_error() { return std::generic_category().message(errno); }
+[[noreturn]] void refuse(std::string_view verb, const fs::path& path,
+                         std::error_code cause = {errno, std::generic_category()}) {
+  throw Error(Error::Kind::file,
+              fmt::format("cannot {} {}: {}", verb, path.string(), cause.message()), cause);
+}
 
 }  // namespace
 
@@ -26,15 +30,15 @@ InputFile::InputFile(fs::path path) : path_(std::move(path)) {
     fail(Error::Kind::file, "cannot read {}: it is not a regular file", path_.string());
   }
   bytes_left_ = static_cast<Index>(fs::file_size(path_, error));
-  if (error) fail(Error::Kind::file, "cannot read {}: {}", path_.string(), error.message());
+  if (error) refuse("read", path_, error);
   file_.reset(std::fopen(path_.c_str(), "rbe"));
-  if (!file_) fail(Error::Kind::file, "cannot read {}: {}", path_.string(), last_error());
+  if (!file_) refuse("read", path_);
 }
 
 void InputFile::read(void* destination, Index bytes) {
   if (std::cmp_not_equal(std::fread(destination, 1, bytes, file_.get()), bytes)) {
-    fail(Error::Kind::file, "cannot read {}: {}", path_.string(),
-         std::feof(file_.get()) != 0 ? "the file is cut off" : last_error());
+    if (std::feof(file_.get()) == 0) refuse("read", path_);
+    fail(Error::Kind::file, "cannot read {}: the file is cut off", path_.string());
   }
   bytes_left_ -= bytes;
 }
@@ -49,7 +53,7 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   std::error_code error;
   // Through a symbolic link, the file that it names is replaced, not the link.
   target_ = fs::weakly_canonical(path_, error);
-  if (error) fail(Error::Kind::file, "cannot write {}: {}", path_.string(), error.message());
+  if (error) refuse("write", path_, error);
   const fs::file_status old = fs::status(target_, error);
   if (fs::exists(old)) {
     if (!fs::is_regular_file(old)) {
@@ -70,7 +74,7 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::check(bool succeeded) const {
-  if (!succeeded) fail(Error::Kind::file, "cannot write {}: {}", path_.string(), last_error());
+  if (!succeeded) refuse("write", path_);
 }
 
 void OutputFile::write(std::string_view bytes) {

@@ -11,8 +11,8 @@ namespace abreast::detail {
 namespace {
 
 struct ForkState {
-  std::atomic<int> generation = 0;
   std::shared_mutex gate;
+  std::atomic<bool> closed = false;
   std::mutex list_mutex;
   std::vector<std::mutex*> held;
 };
@@ -46,7 +46,7 @@ void in_child() {
   release_mutexes();
   // A read-write lock remembers its writer's thread id, which the child does not have.
   std::construct_at(&state().gate);
-  ++state().generation;
+  ++forks_so_far;
 }
 
 ForkState& state() {
@@ -59,14 +59,23 @@ ForkState& state() {
 
 }  // namespace
 
-int fork_generation() { return state().generation.load(std::memory_order_relaxed); }
+std::atomic<int> forks_so_far = 0;
 
 PostponeFork::PostponeFork() {
-  if (postponements++ == 0) state().gate.lock_shared();
+  if (postponements++ > 0) return;
+  // The gate itself lets readers overtake a writer.
+  state().closed.wait(true);
+  state().gate.lock_shared();
 }
 
 PostponeFork::~PostponeFork() {
   if (--postponements == 0) state().gate.unlock_shared();
+}
+
+void stop_other_threads() {
+  state().closed = true;
+  state().gate.lock();
+  ++postponements;
 }
 
 void hold_across_fork(std::mutex& mutex) {

@@ -108,6 +108,29 @@ Range byte_range(const Layout& layout, Range rows) {
   return offsets.scaled(itemsize(layout.dtype));
 }
 
+std::optional<RangeSet> exact_bytes(const Layout& layout) {
+  Shape axes = memory_order(layout);
+  axes.erase_if([&](Index axis) { return layout.shape[axis] == 1 || layout.strides[axis] == 0; });
+  Shape outer;
+  while (!is_dense(select_axes(layout, axes)) && !axes.empty()) {
+    outer.push_back(axes[0]);
+    axes.erase(0);
+  }
+  const Layout starts = select_axes(layout, outer);
+  if (starts.size() > 4096) return std::nullopt;
+  RangeSet bytes;
+  Layout run = select_axes(layout, axes);
+  for (Index i = 0; i < starts.size() && layout.size() > 0; ++i) {
+    run.offset = layout.offset;
+    Index rest = i;
+    for (std::size_t axis = starts.rank(); axis-- > 0; rest /= starts.shape[axis]) {
+      run.offset += rest % starts.shape[axis] * starts.strides[axis];
+    }
+    bytes.add(byte_range(run));
+  }
+  return bytes;
+}
+
 bool is_dense(const Layout& layout) {
   // Only broadcasting makes two indices name one element, so counting is enough.
   for (std::size_t axis = 0; axis < layout.rank(); ++axis) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "abreast/detail/view.h"
 #include "support/range.h"
 
@@ -26,6 +28,9 @@ void prepend_axis(Layout& layout, Index extent, Index stride);
 /// From the first to the last byte of the elements, or of those in some rows of axis 0.
 Range byte_range(const Layout& layout);
 Range byte_range(const Layout& layout, Range rows);
+
+/// The bytes of the elements and no others, unless those lie in more than 4096 runs.
+std::optional<RangeSet> exact_bytes(const Layout& layout);
 
 /// Whether the elements fill their byte range, in any order.
 bool is_dense(const Layout& layout);

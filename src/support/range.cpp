@@ -6,8 +6,7 @@ std::size_t RangeSet::first_after(Index index) const {
   return std::ranges::partition_point(ranges_, [&](Range r) { return r.end <= index; }) - begin();
 }
 
-void RangeSet::add(Range range) {
-  if (range.empty()) return;
+void RangeSet::merge(Range range) {
   const std::size_t at = first_after(range.begin - 1);
   if (at == ranges_.size() || ranges_[at].begin > range.end) {
     ranges_.insert(at, range);

@@ -44,7 +44,14 @@ class RangeSet {
   RangeSet() = default;
   explicit RangeSet(Range range) { add(range); }
 
-  void add(Range range);
+  void add(Range range) {
+    if (range.empty()) return;
+    if (ranges_.empty()) {
+      ranges_.emplace_back(range);
+    } else if (!ranges_.front().contains(range)) {
+      merge(range);
+    }
+  }
   void remove(Range range);
 
   bool empty() const { return ranges_.empty(); }
@@ -57,6 +64,7 @@ class RangeSet {
   const Range* end() const { return ranges_.end(); }
 
  private:
+  void merge(Range range);
   /// The position of the first range that ends after `index`.
   std::size_t first_after(Index index) const;
 

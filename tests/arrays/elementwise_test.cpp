@@ -261,7 +261,7 @@ TEST(Types, NumbersTakeThePrecisionOfArrays) {
   EXPECT_EQ((small * 0.5F).dtype(), DType::float64);
   EXPECT_EQ((small / 300).dtype(), DType::float64);
   EXPECT_EQ(((single > 0) + 1).dtype(), DType::int64);
-  EXPECT_THAT(error_of(Kind::value, [&] { small + 300; }),
+  EXPECT_THAT(error_of(Kind::overflow, [&] { small + 300; }),
               HasSubstr("300 does not fit into uint8"));
 }
 

@@ -103,7 +103,7 @@ TEST(ForeignMemory, ExposingFinishesWorkAndPinsTheAddress) {
   const Array a = arange(6) * 1.0;
   const Array earlier = a + 1;
   {
-    const std::shared_ptr<void> pointer = a[{2, 6}].expose();
+    const std::shared_ptr<void> pointer = expose(a[{2, 6}]);
     auto* data = static_cast<double*>(pointer.get());
     EXPECT_EQ(data[0], 2);
     data[0] = -2;
@@ -146,6 +146,40 @@ TEST(Loops, CompileOnceWhateverTheirScalarsSizesAndOffsets) {
   for (Index i = 2; i < 50; ++i) turn(i);
   EXPECT_EQ(explanation.report().compiles, 0);
   EXPECT_EQ(explanation.report().steps.size(), 48);
+}
+
+TEST(Order, UpdatesOfAPatchAllReachALaterReduction) {
+  const Array a = reshape(arange(6), {2, 3});
+  wait(a);
+  a[0] += 1;
+  a[0] *= 10;
+  EXPECT_EQ(sum(a).item<int>(), 10 + 20 + 30 + 3 + 4 + 5);
+  EXPECT_EQ(integers(a), (Integers{10, 20, 30, 3, 4, 5}));
+}
+
+TEST(DataErrors, GoWhenAColumnIsOverwrittenElementByElement) {
+  const Array table = zeros({4, 4});
+  table(Slice{}, 1) = bad_gather();
+  EXPECT_THAT(error_of(Kind::index, [&] { wait(table); }), HasSubstr("index 9"));
+  for (Index row = 0; row < 4; ++row) table(row, 1) = 1;
+  EXPECT_EQ(sum(table).item<int>(), 4);
+}
+
+TEST(ForeignMemory, AnyStridesAreBorrowedAndTheOwnerIsKept) {
+  auto values = std::make_shared<Doubles>(Doubles{0, 1, 2, 3, 4, 5});
+  const std::weak_ptr<Doubles> watch = values;
+  {
+    const Array odd =
+        borrow({.first = &values->back(), .shape = {3}, .strides = {-2}, .owner = values});
+    const Array windows = borrow({.first = values->data(), .shape = {2, 2}, .strides = {1, 1}});
+    odd *= 10;
+    EXPECT_EQ(*values, (Doubles{0, 10, 2, 30, 4, 50}));
+    EXPECT_EQ(doubles(windows), (Doubles{0, 10, 10, 2}));
+    EXPECT_FALSE(windows.writable());
+    values.reset();
+    EXPECT_EQ(doubles(odd), (Doubles{50, 30, 10}));
+  }
+  EXPECT_TRUE(watch.expired());
 }
 
 }  // namespace

@@ -82,5 +82,16 @@ TEST(Memory, ALongLoopStaysFlat) {
   EXPECT_LE(loop(4096 * 20), before + MiB);
 }
 
+TEST(Memory, AnAccumulatingLoopDoesNotKeepEveryTerm) {
+  const Array x = ones({512, 512}, DType::complex128);
+  const Array total = zeros(x.shape(), x.dtype());
+  const auto loop = [&] {
+    for (int i = 0; i < 100; ++i) total += fft::fft2(x * i);
+    wait(total);
+  };
+  EXPECT_LE(extra_peak(loop), output_copies() * 64 * MiB);
+  EXPECT_EQ(total(0, 0).item<Complex>(), Complex(4950.0 * 512 * 512));
+}
+
 }  // namespace
 }  // namespace abreast::test

@@ -104,5 +104,17 @@ TEST(Pool, GivesBackToAnotherPartitionOfAFullGpu) {
   EXPECT_EQ(fft::fft2(x)(-1, 0, 0).item<Complex>(), Complex(1024 * 1024));
 }
 
+TEST(Fork, WhileAnotherThreadReadsTheArrayThatTheChildNeeds) {
+  const auto scope = use("cpu");
+  const Array shared = arange(1000);
+  wait(shared);
+  const std::jthread busy([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) shared[5].item<int>();
+  });
+  for (int i = 0; i < 20; ++i) {
+    EXPECT_EQ(status_in_child([&] { EXPECT_EQ(sum(shared).item<int>(), 499'500); }), 0);
+  }
+}
+
 }  // namespace
 }  // namespace abreast::test

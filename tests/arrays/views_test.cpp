@@ -161,7 +161,7 @@ TEST(Take, GathersAlongAnyAxis) {
   EXPECT_EQ(integers(picked), (Integers{11, 8, 7, 4, 3, 0}));
   EXPECT_EQ(integers(take_along_axis(a, reshape(asarray({3, 0, 1}), {3, 1}))), (Integers{3, 4, 9}));
   EXPECT_EQ(take(a, zeros({0}, DType::int32)).shape(), (Shape{0, 4}));
-  EXPECT_THAT(error_of(Kind::type, [&] { take(a, ones({1})); }), HasSubstr("integers"));
+  EXPECT_THAT(error_of(Kind::index, [&] { take(a, ones({1})); }), HasSubstr("integers"));
 }
 
 TEST(Take, FusesWithWhatFollows) {

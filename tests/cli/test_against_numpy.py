@@ -102,6 +102,11 @@ NAMES = {**vars(np), **vars(np.fft), "solve": np.linalg.solve, "np": np, **ARRAY
         "irfft2(rfft2(x), s=(5, 7))",
         "irfftn(z) + rfft(m, n=34).real",
         "fftn(x, s=(3, 12), axes=(0, 2))",
+        "x[x > 1] + x[k[0] // 2, 1, k[1]].sum()",
+        "concatenate([m, roll(m, 2, axis=0)], 1) + stack([m[0], fftshift(m[1])]).sum()",
+        "bincount(abs(k[0]), minlength=7) * fftfreq(7, 0.5)",
+        "moveaxis(x, 0, -1).swapaxes(0, 1).round(2).clip(None, 1)",
+        "x * (1 << 63) / 2**63 + (True + True) + (-2**63 + 1) / 2**62",
     ],
 )
 def test_formulas_mean_what_they_do_in_python(abreast, formula):

@@ -77,6 +77,7 @@ def test_a_long_formula_is_fine_and_a_deep_one_is_refused(abreast):
         (["atan2(x)"], "missing x2"),
         ([""], "expected a name"),
         (["x + x.T"], "the shapes (2, 300) and (300, 2) do not match"),
+        (["x * (1 << -1)"], "the count -1 is negative"),
         (["x[[2]]"], "index 2 is out of range"),
         (["x", "-d", "gpu"], "unknown device 'gpu'"),
         (["x", "-d", "cuda99"], "cuda99 cannot be used"),

@@ -41,12 +41,13 @@ TEST(DeviceList, ErrorsNameTheCause) {
       {"cpu,cpu", "same hardware"},
       {"cuda0,cuda0:sms=8", "same hardware"},
       {"cuda0:sms=rest,cuda0:sms=rest", "same hardware"},
-      {"emu:share=1,cpu", "each device a share"},
-      {"cuda99", "cuda99 cannot be used: "}};
+      {"emu:share=1,cpu", "each device a share"}};
   for (const auto& [list, cause] : cases) {
-    EXPECT_THAT(error_of(Kind::device, [list = list] { const auto scope = use(list); }),
+    EXPECT_THAT(error_of(Kind::value, [list = list] { const auto scope = use(list); }),
                 HasSubstr(cause));
   }
+  EXPECT_THAT(error_of(Kind::device, [] { const auto scope = use("cuda99"); }),
+              HasSubstr("cuda99 cannot be used: "));
   EXPECT_EQ(sum(arange(4)).item<int>(), 6);
 }
 
@@ -134,8 +135,8 @@ Array run_loop(TileLoop loop, DType result_type, std::span<const Array> inputs) 
   Array result = empty(inputs[0].shape(), result_type);
   std::vector<std::shared_ptr<void>> exposed;
   std::vector<const void*> pointers;
-  for (const Array& input : inputs) pointers.push_back(exposed.emplace_back(input.expose()).get());
-  loop(result.expose().get(), pointers.data(), result.size());
+  for (const Array& input : inputs) pointers.push_back(exposed.emplace_back(expose(input)).get());
+  loop(expose(result).get(), pointers.data(), result.size());
   return result;
 }
 

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <initializer_list>
 #include <iterator>
 #include <memory>
+#include <type_traits>
 #include <utility>
 
 namespace abreast::detail {
@@ -25,14 +27,17 @@ class SmallVector {
   SmallVector(It first, It last) {
     append(first, last);
   }
-  SmallVector(const SmallVector& other) { append(other.begin(), other.end()); }
+  SmallVector(const SmallVector& other) { copy_into_empty(other); }
   SmallVector(SmallVector&& other) noexcept { take(other); }
-  ~SmallVector() { release(); }
+  ~SmallVector() {
+    std::destroy(begin(), end());
+    if (data_ != room()) std::allocator<T>().deallocate(data_, capacity_);
+  }
 
   SmallVector& operator=(const SmallVector& other) {
     if (this != &other) {
       clear();
-      append(other.begin(), other.end());
+      copy_into_empty(other);
     }
     return *this;
   }
@@ -103,6 +108,10 @@ class SmallVector {
   }
 
  private:
+  /// Copying all of the room then beats a loop over the elements.
+  static constexpr bool is_cheap_to_copy =
+      std::is_trivially_copyable_v<T> && Inline * sizeof(T) <= 64;
+
   T* room() { return reinterpret_cast<T*>(room_); }
 
   template <class It>
@@ -110,7 +119,18 @@ class SmallVector {
     reserve(size_ + static_cast<std::size_t>(std::distance(first, last)));
     for (; first != last; ++first, ++size_) ::new (static_cast<void*>(end())) T(*first);
   }
-  void grow(std::size_t count) {
+  void copy_into_empty(const SmallVector& other) {
+    if constexpr (is_cheap_to_copy) {
+      if (other.size_ <= Inline) {
+        std::memcpy(static_cast<void*>(data_), other.data_, sizeof room_);
+        size_ = other.size_;
+        return;
+      }
+    }
+    append(other.begin(), other.end());
+  }
+
+  [[gnu::noinline]] void grow(std::size_t count) {
     const std::uint32_t size = size_;
     const std::size_t capacity = std::max<std::size_t>(count, std::size_t{2} * capacity_);
     T* larger = std::allocator<T>().allocate(capacity);
@@ -128,7 +148,12 @@ class SmallVector {
   }
   void take(SmallVector& other) {
     if (other.data_ == other.room()) {
-      for (T& item : other) ::new (static_cast<void*>(data_ + size_++)) T(std::move(item));
+      if constexpr (is_cheap_to_copy) {
+        if (other.size_ > 0) std::memcpy(room_, other.room_, sizeof room_);
+      } else {
+        std::uninitialized_move(other.begin(), other.end(), room());
+      }
+      size_ = other.size_;
       other.clear();
     } else {
       data_ = std::exchange(other.data_, other.room());

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "support/units.h"
+
 namespace abreast::detail {
 namespace {
 
@@ -56,56 +58,100 @@ Evaluator::Evaluator(const Kernel& kernel, std::span<const Argument> arguments,
   const TileLoops& loops = tile_loops();
   for (const Instruction& instruction : kernel.code) {
     Slot& slot = slots_.emplace_back();
+    std::ranges::copy(instruction.inputs, slot.inputs.begin());
+    slot.input_count = instruction.input_count;
     if (instruction.code == Code::apply) {
       slot.loop = loops.apply(instruction.op, kernel.source_type(instruction));
     } else if (instruction.code == Code::convert) {
       slot.loop = loops.convert(instruction.dtype, kernel.source_type(instruction));
+    } else if (instruction.code == Code::load && space.is_dense(instruction.slot)) {
+      slot.dense = pointer_to(arguments[instruction.slot].address());
     }
   }
-  longest = std::min(longest, tile);
+  if (longest >= 64) join_arithmetic();
   assign_rooms(longest);
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const Instruction& instruction = kernel.code[i];
-    if (instruction.code != Code::constant) continue;
-    const auto* bytes = reinterpret_cast<const std::byte*>(&kernel.constants[instruction.slot]);
-    with_size_of(instruction.dtype,
-                 [&]<class T>() { copy_strided<T>(slots_[i].room, 1, bytes, 0, longest); });
+    if (instruction.code == Code::constant) {
+      const auto* bytes = reinterpret_cast<const std::byte*>(&kernel.constants[instruction.slot]);
+      with_size_of(instruction.dtype,
+                   [&]<class T>() { copy_strided<T>(slots_[i].room, 1, bytes, 0, tile_length_); });
+    } else if (!slots_[i].absorbed) {
+      to_run_.push_back(static_cast<std::uint16_t>(i));
+    }
+  }
+}
+
+// A sum or a product takes less time than storing and loading its result, so up to three are done
+// in one loop.
+void Evaluator::join_arithmetic() {
+  auto uses = SmallVector<int, 12>::filled(slots_.size(), 0);
+  for (const Slot& slot : slots_) {
+    for (std::size_t k = 0; k < slot.input_count; ++k) ++uses[slot.inputs[k]];
+  }
+  for (const std::size_t result : kernel_.results) ++uses[result];
+  const auto is_arithmetic = [](const Instruction& instruction) {
+    return instruction.code == Code::apply && is_real_floating(instruction.dtype) &&
+           (instruction.op == Op::add || instruction.op == Op::subtract ||
+            instruction.op == Op::multiply);
+  };
+
+  for (std::size_t i = slots_.size(); i-- > 0;) {
+    const Instruction& outer = kernel_.code[i];
+    if (slots_[i].absorbed || !is_arithmetic(outer)) continue;
+    std::array sides = {Op::positive, Op::positive};
+    for (std::size_t k = 0; k < 2; ++k) {
+      const std::uint16_t input = outer.inputs[k];
+      const Instruction& inner = kernel_.code[input];
+      const bool joins = uses[input] == 1 && is_arithmetic(inner);
+      slots_[input].absorbed = joins;
+      if (joins) sides[k] = inner.op;
+      for (std::size_t j = 0; j < 2; ++j)
+        slots_[i].inputs[2 * k + j] = joins ? inner.inputs[j] : input;
+    }
+    slots_[i].input_count = 4;
+    slots_[i].loop = tile_loops().arithmetic(sides[0], outer.op, sides[1], outer.dtype);
   }
 }
 
 // A value's room is reused after its last use, so that long formulas stay in the cache too.
 void Evaluator::assign_rooms(Index longest) {
   const std::size_t count = slots_.size();
+  const auto needs_room = [&](std::size_t i) {
+    return !slots_[i].absorbed && slots_[i].dense == nullptr;
+  };
   auto last_use = SmallVector<std::size_t, 12>::filled(count, count);
   Index widest = 1;
   for (std::size_t i = 0; i < count; ++i) {
-    const Instruction& instruction = kernel_.code[i];
-    widest = std::max(widest, itemsize(instruction.dtype));
-    for (std::size_t k = 0; k < instruction.input_count; ++k) {
-      const std::size_t input = instruction.inputs[k];
-      if (kernel_.code[input].code != Code::constant) last_use[input] = i;
+    if (!needs_room(i)) continue;
+    widest = std::max(widest, itemsize(kernel_.code[i].dtype));
+    for (std::size_t k = 0; k < slots_[i].input_count; ++k) {
+      const std::size_t input = slots_[i].inputs[k];
+      if (needs_room(input) && kernel_.code[input].code != Code::constant) last_use[input] = i;
     }
   }
   for (const std::size_t result : kernel_.results) last_use[result] = count;
 
-  SmallVector<Index, 12> room_of;
+  auto room_of = SmallVector<Index, 12>::filled(count, 0);
   SmallVector<Index, 12> vacant;
   Index rooms = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    const Instruction& instruction = kernel_.code[i];
+    if (!needs_room(i)) continue;
     // A constant is filled in once, so nothing may use its room before it either.
-    if (vacant.empty() || instruction.code == Code::constant) vacant.push_back(rooms++);
-    room_of.push_back(vacant.back());
+    if (vacant.empty() || kernel_.code[i].code == Code::constant) vacant.push_back(rooms++);
+    room_of[i] = vacant.back();
     vacant.pop_back();
-    for (std::size_t k = 0; k < instruction.input_count; ++k) {
-      const std::size_t input = instruction.inputs[k];
+    for (std::size_t k = 0; k < slots_[i].input_count; ++k) {
+      const std::size_t input = slots_[i].inputs[k];
       if (last_use[input] != i) continue;
       vacant.push_back(room_of[input]);
       last_use[input] = count;
     }
   }
 
-  const Index room_bytes = round_up(longest * widest, cache_line);
+  const Index tiles_in_cache = 16 * KiB / (std::max<Index>(rooms, 1) * widest * tile);
+  tile_length_ = std::min(longest, std::max<Index>(tiles_in_cache, 1) * tile);
+  const Index room_bytes = round_up(tile_length_ * widest, cache_line);
   scratch_ = std::make_unique_for_overwrite<std::byte[]>(rooms * room_bytes + cache_line);
   std::byte* start = scratch_.get() + -reinterpret_cast<Address>(scratch_.get()) % cache_line;
   for (std::size_t i = 0; i < count; ++i) {
@@ -199,14 +245,15 @@ void Evaluator::positions(const Instruction& instruction, Range flat, std::byte*
 
 void Evaluator::evaluate(Range flat, void* last_into) {
   const std::size_t count = slots_.size();
-  for (std::size_t i = 0; i < count; ++i) {
+  for (const std::size_t i : to_run_) {
     const Instruction& instruction = kernel_.code[i];
     Slot& slot = slots_[i];
     switch (instruction.code) {
       case Code::constant:
         break;
       case Code::load:
-        slot.value = load(instruction, flat, slot.room);
+        slot.value = slot.dense != nullptr ? slot.dense + flat.begin * itemsize(instruction.dtype)
+                                           : load(instruction, flat, slot.room);
         break;
       case Code::position:
         positions(instruction, flat, slot.room);
@@ -216,8 +263,8 @@ void Evaluator::evaluate(Range flat, void* last_into) {
         break;
       case Code::convert:
       case Code::apply: {
-        const auto& [a, b, c] = instruction.inputs;
-        const void* inputs[] = {value(a), value(b), value(c)};
+        const auto& [a, b, c, d] = slot.inputs;
+        const void* inputs[] = {value(a), value(b), value(c), value(d)};
         void* output = i + 1 == count && last_into != nullptr ? last_into : slot.room;
         slot.loop(output, inputs, flat.size());
         slot.value = output;

@@ -13,14 +13,17 @@ namespace abreast::detail {
 /// instruction is a precompiled SIMD loop, and the values between them stay in the L1 cache.
 class Evaluator {
  public:
-  /// The length of a tile, a power of two.
+  /// The length of a tile that is always allowed, a power of two.
   static constexpr Index tile = 256;
 
   /// No tile will be longer than `longest`.
   Evaluator(const Kernel& kernel, std::span<const Argument> arguments, const IndexSpace& space,
             Index longest);
 
-  /// Computes all values for at most `tile` flat indices. If `last_into` is given, the last
+  /// At most `longest`. It is more than `tile` where few values need room in the cache.
+  Index tile_length() const { return tile_length_; }
+
+  /// Computes all values for at most that many flat indices. If `last_into` is given, the last
   /// instruction, which must be a conversion or an operation, writes its value there.
   void evaluate(Range flat, void* last_into = nullptr);
 
@@ -38,8 +41,13 @@ class Evaluator {
     TileLoop loop = nullptr;
     std::byte* room = nullptr;
     const void* value = nullptr;
+    const std::byte* dense = nullptr;  ///< the elements of a load that are in flat order
+    std::array<std::uint16_t, 4> inputs = {};
+    std::uint8_t input_count = 0;
+    bool absorbed = false;  ///< into the loop of the one instruction that uses it
   };
 
+  void join_arithmetic();
   void assign_rooms(Index longest);
   /// Calls `body(done, count, offset)` for each part of `flat` in which the stride is even.
   template <class Body>
@@ -52,6 +60,8 @@ class Evaluator {
   std::span<const Argument> arguments_;
   const IndexSpace& space_;
   SmallVector<Slot, 12> slots_;
+  SmallVector<std::uint16_t, 12> to_run_;
+  Index tile_length_ = 0;
   std::unique_ptr<std::byte[]> scratch_;
 };
 

@@ -1,6 +1,7 @@
 #include "devices/cpu/limits.h"
 
 #include <sched.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 #include <thread>
 
 #include "support/range.h"
+#include "support/units.h"
 
 namespace abreast::detail {
 
@@ -77,6 +79,13 @@ Index host_memory_left() {
   return std::min(limit - bytes_listed("/proc/self/status", "RssAnon:").value_or(0),
                   bytes_listed("/proc/meminfo", "MemAvailable:").value_or(limit) +
                       bytes_listed("/proc/meminfo", "SwapFree:").value_or(0));
+}
+
+bool host_has_room(Index bytes) {
+  void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (block == MAP_FAILED) return false;
+  munmap(block, bytes);
+  return bytes < 64 * MiB || bytes <= host_memory_left();
 }
 
 const HostLimits& host_limits() {

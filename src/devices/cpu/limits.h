@@ -18,6 +18,9 @@ const HostLimits& host_limits();
 /// How much more memory the process could fill right now. Linux grants more, and then kills it.
 Index host_memory_left();
 
+/// Whether an allocation of this size would succeed now, and could be filled.
+bool host_has_room(Index bytes);
+
 /// Lowers `limits` to those of the control groups, version 1 or 2, that the file system at `root`
 /// shows for this process.
 HostLimits within_cgroups(HostLimits limits, const std::filesystem::path& root);

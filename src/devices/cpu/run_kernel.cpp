@@ -7,6 +7,8 @@
 
 #include "devices/cpu/evaluator.h"
 #include "devices/op_table.h"
+#include "devices/with_type.h"
+#include "support/layout.h"
 #include "support/units.h"
 
 namespace abreast::detail {
@@ -45,10 +47,10 @@ Index least_piece(const Kernel& kernel) {
 
 /// Cuts `flat` into tiles. They end with a long innermost axis, which keeps them contiguous.
 template <class Body>
-void for_each_tile(const IndexSpace& space, Range flat, Body body) {
+void for_each_tile(const IndexSpace& space, Range flat, Index length, Body body) {
   const auto cut = [&](Range run) {
-    for (Index start = run.begin; start < run.end; start += tile) {
-      body(Range{start, std::min(start + tile, run.end)});
+    for (Index start = run.begin; start < run.end; start += length) {
+      body(Range{start, std::min(start + length, run.end)});
     }
   };
   if (space.extents().back() >= tile / 2) {
@@ -66,13 +68,16 @@ void run_map(const Kernel& kernel, const Launch& launch) {
   const TileLoops& loops = tile_loops();
   // An output too large for any cache would only be read into it to be overwritten.
   const bool streaming = share.size() * itemsize(output.dtype) > 32 * MiB;
+  const bool in_cache = share.size() * itemsize(output.dtype) <= MiB;
   const bool last_writes_output = !streaming && kernel.results.back() + 1U == kernel.code.size() &&
                                   kernel.code.back().code >= Instruction::Code::convert;
 
   for_each_piece(launch.device, share, least_piece(kernel), [&](Range piece) {
     [[maybe_unused]] const StandardFloatMode mode;
-    Evaluator evaluator(kernel, launch.arguments, space, piece.size());
-    for_each_tile(space, piece, [&](Range flat) {
+    // Short tiles keep all of a formula's streams from main memory going at once.
+    Evaluator evaluator(kernel, launch.arguments, space,
+                        in_cache ? piece.size() : std::min(piece.size(), tile));
+    for_each_tile(space, piece, evaluator.tile_length(), [&](Range flat) {
       const std::size_t last = launch.arguments.size() - 1;
       evaluator.evaluate(flat, last_writes_output ? evaluator.contiguous(last, flat) : nullptr);
       for (std::size_t argument = first_output; argument <= last; ++argument) {
@@ -102,7 +107,7 @@ class Reducer {
         result_(kernel.results[0]),
         size_(itemsize(output.layout->dtype)),
         kept_(space.size() / geometry.length),
-        evaluator_(kernel, geometry.inputs, space, space.size()),
+        evaluator_(kernel, geometry.inputs, space, std::min(space.size(), tile)),
         combine_(reduction.along ? tile_loops().combine_pairs(reduction.op, output.layout->dtype)
                                  : tile_loops().apply(reduction.op, output.layout->dtype)),
         scratch_(std::make_unique_for_overwrite<std::byte[]>(scratch_items * size_)) {}
@@ -205,11 +210,48 @@ void run_reduction(const Kernel& kernel, const Reduction& reduction, const Launc
   });
 }
 
+using ScatterLoop = void (*)(Address first, Range window, const Index* offsets, const void* values,
+                             Index count);
+
+template <class T, bool adds>
+void scatter_loop(Address first, Range window, const Index* offsets, const void* values,
+                  Index count) {
+  for (Index i = 0; i < count; ++i) {
+    if (offsets[i] < window.begin || offsets[i] >= window.end) continue;
+    T& element = *pointer_to<T>(first + offsets[i] * sizeof(T));
+    const T value = static_cast<const T*>(values)[i];
+    element = adds ? kernels::plus(element, value) : value;
+  }
+}
+
+void run_scatter(const Kernel& kernel, const Scatter& scatter, const Launch& launch) {
+  const Argument& destination = launch.arguments.back();
+  const ScatterLoop loop = with_type(destination.layout->dtype, [&]<class T>() -> ScatterLoop {
+    return scatter.adds ? scatter_loop<T, true> : scatter_loop<T, false>;
+  });
+  const Index row = product(kernel.scattered_shape) / kernel.scattered_shape[0];
+  const Index least = scatter.by_rows ? divide_up(least_piece(kernel), row) : launch.rows.size();
+  for_each_piece(launch.device, launch.rows, least, [&](Range rows) {
+    [[maybe_unused]] const StandardFloatMode mode;
+    const ScatterGeometry geometry(kernel, launch, rows);
+    Evaluator evaluator(kernel, geometry.inputs, geometry.space,
+                        std::min(geometry.flat.size(), tile));
+    for_each_tile(geometry.space, geometry.flat, evaluator.tile_length(), [&](Range flat) {
+      evaluator.evaluate(flat);
+      loop(destination.address(), geometry.window,
+           static_cast<const Index*>(evaluator.value(kernel.results[0])),
+           evaluator.value(kernel.results[1]), flat.size());
+    });
+  });
+}
+
 }  // namespace
 
 void run_kernel_on_cpu(const Kernel& kernel, const Launch& launch) {
   if (kernel.reduction) {
     run_reduction(kernel, *kernel.reduction, launch);
+  } else if (kernel.scatter) {
+    run_scatter(kernel, *kernel.scatter, launch);
   } else {
     run_map(kernel, launch);
   }

@@ -129,6 +129,45 @@ TileLoop find_apply(Op op, DType dtype) {
   return nullptr;
 }
 
+struct First {
+  template <class T>
+  static T apply(T a, T /*unused*/) {
+    return a;
+  }
+};
+
+template <class Left, class Outer, class Right, class T>
+void arithmetic_loop(void* output, const void* const* inputs, Index count) {
+  auto* out = static_cast<T*>(output);
+  const auto* a = static_cast<const T*>(inputs[0]);
+  const auto* b = static_cast<const T*>(inputs[1]);
+  const auto* c = static_cast<const T*>(inputs[2]);
+  const auto* d = static_cast<const T*>(inputs[3]);
+  ABREAST_INDEPENDENT
+  for (Index i = 0; i < count; ++i)
+    out[i] = Outer::apply(Left::apply(a[i], b[i]), Right::apply(c[i], d[i]));
+}
+
+/// Turns one operation after another into a template argument.
+template <class T, class... Chosen>
+TileLoop choose_arithmetic([[maybe_unused]] const Op* ops) {
+  if constexpr (sizeof...(Chosen) == 3) {
+    return arithmetic_loop<Chosen..., T>;
+  } else {
+    if (*ops == Op::add) return choose_arithmetic<T, Chosen..., op::add>(ops + 1);
+    if (*ops == Op::subtract) return choose_arithmetic<T, Chosen..., op::subtract>(ops + 1);
+    if constexpr (sizeof...(Chosen) != 1) {
+      if (*ops == Op::positive) return choose_arithmetic<T, Chosen..., First>(ops + 1);
+    }
+    return choose_arithmetic<T, Chosen..., op::multiply>(ops + 1);
+  }
+}
+
+TileLoop find_arithmetic(Op left, Op outer, Op right, DType dtype) {
+  const Op ops[] = {left, outer, right};
+  return dtype == DType::float32 ? choose_arithmetic<float>(ops) : choose_arithmetic<double>(ops);
+}
+
 TileLoop find_convert(DType to, DType from) {
   return with_type(to, [from]<class To>() {
     return with_type(from, []<class From>() -> TileLoop { return convert_loop<To, From>; });
@@ -180,7 +219,7 @@ void finish_streaming() {
 }  // namespace
 
 extern constinit const TileLoops ABREAST_LOOPS = {
-    ABREAST_LOOPS_NAME, ABREAST_VECTOR_BYTES, find_apply, find_convert, find_pairs, stream,
-    finish_streaming};
+    ABREAST_LOOPS_NAME, ABREAST_VECTOR_BYTES, find_apply, find_arithmetic,
+    find_convert,       find_pairs,           stream,     finish_streaming};
 
 }  // namespace abreast::detail

@@ -17,6 +17,9 @@ struct TileLoops {
   int vector_bytes;
 
   TileLoop (*apply)(Op op, DType computed);
+  /// `outer(left(a, b), right(c, d))` on real floats, for add, subtract and multiply. A side that
+  /// is `positive` stands for its first input.
+  TileLoop (*arithmetic)(Op left, Op outer, Op right, DType dtype);
   TileLoop (*convert)(DType to, DType from);
   /// Combines elements 2i and 2i + 1 into element i, for add, multiply, minimum and maximum.
   /// The output may start where the input does.

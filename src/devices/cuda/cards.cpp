@@ -95,6 +95,7 @@ std::vector<DeviceInfo> list_cards() {
 
 Device* open_card(const GpuRequest& request) {
   CudaDevice::Setup setup;
+  setup.ordinal = request.ordinal;
   setup.card = card_at(request.ordinal);
   check(cuDevicePrimaryCtxRetain(&setup.primary, setup.card), "start " + request.name);
   setup.partition = request.sms == GpuRequest::whole ? Partition{setup.primary, sms_of(setup.card)}

@@ -11,10 +11,22 @@ namespace abreast::detail {
 namespace {
 
 void run_kernel(const Kernel& kernel, const Launch& launch) {
-  const GpuCall call(kernel, launch);
+  GpuCall call(kernel, launch);
   const CudaDevice::Turn turn(launch);
   CUfunction function = turn.function(call.key(), [&] { return call.source(); }, launch.compiles);
-  turn.launch(function, call.blocks(), GpuCall::threads_per_block, call.words().data());
+  const auto start = [&] {
+    turn.launch(function, call.blocks(), GpuCall::threads_per_block, call.words().data());
+  };
+  const Range contested = call.contested();
+  if (contested.empty()) return start();
+  const Index most = std::min(contested.size(), 256 * MiB / call.vote_bytes());
+  const Buffer votes = launch.device.memory().allocate(most * call.vote_bytes());
+  for (Index part = 0; part * most < contested.size(); ++part) {
+    for (int pass = 0; pass < 3; ++pass) {
+      call.prepare_vote(contested.piece(part, most), votes.address(), pass);
+      start();
+    }
+  }
 }
 
 [[maybe_unused]] const bool registered = kernel_runners.add(DeviceKind::cuda, run_kernel);
@@ -108,6 +120,13 @@ void CudaDevice::synchronize() {
   if (gpus_lost_in_fork()) return;
   const CurrentContext context(setup_.primary);
   check(cuStreamSynchronize(stream_), "finish its work");
+}
+
+// As for `release`, the next real call reports an error.
+void CudaDevice::await_foreign_work() noexcept {
+  if (gpus_lost_in_fork() || cuCtxPushCurrent(setup_.primary) != CUDA_SUCCESS) return;
+  cuCtxSynchronize();
+  cuCtxPopCurrent(nullptr);
 }
 
 // If another thread records the event again in between, this only waits for a little more.

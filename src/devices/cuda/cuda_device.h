@@ -19,6 +19,7 @@ namespace abreast::detail {
 class CudaDevice final : public Device, public Memory {
  public:
   struct Setup {
+    int ordinal = 0;
     CUdevice card = 0;
     CUcontext primary = nullptr;
     Partition partition;  ///< the primary context again, for a whole card
@@ -66,6 +67,8 @@ class CudaDevice final : public Device, public Memory {
   bool copy_directly(Address to, Memory& source, Address from, Index bytes) override;
   void poison(Address address, Index bytes) override;
   void synchronize() override;
+  std::optional<int> gpu() const override { return setup_.ordinal; }
+  void await_foreign_work() noexcept override;
 
  private:
   Address acquire(Index bytes) override;

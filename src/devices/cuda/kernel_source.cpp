@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <type_traits>
 
 #include "devices/op_table.h"
 #include "support/disk_cache.h"
 #include "support/file.h"
+#include "support/settings.h"
 
 namespace abreast::detail {
 namespace {
@@ -60,6 +62,8 @@ void append_bytes(std::string& text, const T* items, std::size_t count) {
 GpuCall::GpuCall(const Kernel& kernel, const Launch& launch) : kernel_(kernel) {
   if (kernel.reduction) {
     prepare_reduction(*kernel.reduction, launch);
+  } else if (kernel.scatter) {
+    prepare_scatter(*kernel.scatter, launch);
   } else {
     prepare_map(launch);
   }
@@ -127,6 +131,51 @@ void GpuCall::prepare_reduction(const Reduction& reduction, const Launch& launch
   threads_ = geometry.outputs.size() * lanes;
 }
 
+void GpuCall::prepare_scatter(const Scatter& scatter, const Launch& launch) {
+  const ScatterGeometry geometry(kernel_, launch, launch.rows);
+  const Argument& destination = launch.arguments.back();
+  window_ = geometry.window;
+  add_operands(geometry.inputs);
+  add_space(geometry.space);
+  for (const Index word :
+       {geometry.flat.begin, geometry.flat.end, static_cast<Index>(destination.address()),
+        window_.begin, window_.end, Index{0}, Index{0}}) {
+    words_.push_back(word);
+  }
+
+  variant_.clashes = Clashes::any_order;
+  if (scatter.adds) {
+    const DType dtype = destination.layout->dtype;
+    const bool order_shows = is_floating(dtype) && !scatter.any_order;
+    // There are no atomic additions of 8 or 16 bits.
+    if (itemsize(dtype) < 4 || (order_shows && settings().repeatable))
+      variant_.clashes = Clashes::in_order;
+  } else if (!scatter.any_order) {
+    // A few indices are done before a vote's three launches would be.
+    variant_.clashes = geometry.flat.size() <= 256 ? Clashes::in_order : Clashes::by_vote;
+  }
+  variant_.adds = scatter.adds ? 1 : 0;
+  variant_.rank = static_cast<int>(geometry.space.rank());
+  variant_.index_bits = index_bits(geometry.space.size());
+  threads_ = geometry.flat.size();
+  if (variant_.clashes == Clashes::in_order) threads_ = std::min<Index>(32 * threads_, 1 << 15);
+}
+
+void GpuCall::prepare_vote(Range offsets, Address votes, int pass) {
+  std::ranges::copy(
+      std::array<Index, 4>{offsets.begin, offsets.end, static_cast<Index>(votes), pass},
+      words_.end() - 4);
+}
+
+std::string GpuCall::traversal() const {
+  if (kernel_.reduction)
+    return fmt::format("Reduce<Formula, op::{}>", info(kernel_.reduction->op).name);
+  if (!kernel_.scatter) return "Map<Formula>";
+  constexpr const char* names[] = {"", "any_order", "by_vote", "in_order"};
+  return fmt::format("Scatter<Formula, Clashes::{}, {}>", names[static_cast<int>(variant_.clashes)],
+                     variant_.adds != 0);
+}
+
 std::string GpuCall::key() const {
   std::string key;
   append_bytes(key, &variant_, 1);
@@ -151,13 +200,10 @@ std::string GpuCall::source() const {
     const std::string_view type = type_name(kernel_.code[kernel_.results[i]].dtype);
     fields += fmt::format(" {} r{};", type, i);
     values += fmt::format("{}v{}", i == 0 ? "" : ", ", kernel_.results[i]);
-    if (kernel_.reduction) continue;
+    if (kernel_.reduction || kernel_.scatter) continue;
     stores += fmt::format("    in.element<{0}>({1}, at[{1}]) = results.r{2};\n", type,
                           variant_.arguments - count + i, i);
   }
-  const std::string traversal =
-      kernel_.reduction ? fmt::format("Reduce<Formula, op::{}>", info(kernel_.reduction->op).name)
-                        : "Map<Formula>";
   return fmt::format(
       R"(#include "devices/cuda/traversals.h"
 
@@ -189,7 +235,7 @@ extern "C" __global__ void __launch_bounds__({threads}) run(const {traversal} wo
       fmt::arg("reduced_rank", variant_.reduced_rank), fmt::arg("index_bits", variant_.index_bits),
       fmt::arg("constants", kernel_.constants.size()), fmt::arg("fields", fields),
       fmt::arg("body", body), fmt::arg("values", values), fmt::arg("stores", stores),
-      fmt::arg("traversal", traversal), fmt::arg("words", words_.size()));
+      fmt::arg("traversal", traversal()), fmt::arg("words", words_.size()));
 }
 
 void dump_source(const Kernel& kernel, const Launch& launch, const std::filesystem::path& folder) {

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <utility>
 
+#include "abreast/embedding.h"
 #include "support/fail.h"
 #include "support/fork.h"
 
@@ -19,6 +20,20 @@ namespace {
 
 std::atomic<int> generation_at_start = -1;
 
+std::atomic<const std::vector<fs::path>*> preferred_folders = nullptr;
+
+/// The plug-in then finds these by their names. Each comes after those that it needs.
+void load_preferred_libraries() {
+  const std::vector<fs::path>* folders = preferred_folders;
+  if (folders == nullptr) return;
+  for (const char* name : std::initializer_list<const char*>{ABREAST_CUDA_LIBRARIES}) {
+    if (dlopen(name, RTLD_LAZY | RTLD_NOLOAD) != nullptr) continue;
+    for (const fs::path& folder : *folders) {
+      if (dlopen((folder / name).c_str(), RTLD_LAZY) != nullptr) break;
+    }
+  }
+}
+
 const CudaPlugin* load_plugin() {
   Dl_info self = {};
   dladdr(&generation_at_start, &self);
@@ -29,6 +44,7 @@ const CudaPlugin* load_plugin() {
   if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
     fail(Error::Kind::device, "no NVIDIA driver is installed (libcuda.so.1 was not found)");
   }
+  load_preferred_libraries();
   void* library = dlopen(path.c_str(), RTLD_LAZY);
   void* entry = library != nullptr ? dlsym(library, "abreast_cuda_plugin") : nullptr;
   if (entry == nullptr) {
@@ -111,3 +127,7 @@ int count_nvidia_cards(const std::string& root) {
 }
 
 }  // namespace abreast::detail
+
+void abreast::prefer_cuda_libraries(std::vector<std::filesystem::path> folders) {
+  detail::preferred_folders = new std::vector(std::move(folders));
+}

@@ -167,4 +167,84 @@ struct Reduce {
   }
 };
 
+template <class T>
+void add_atomically(T& element, T value) {
+  if constexpr (kind_of<T> == C) {
+    add_atomically(element.re, value.re);
+    add_atomically(element.im, value.im);
+  } else if constexpr (kind_of<T> == I) {
+    atomicAdd(reinterpret_cast<Wrapping<T>*>(&element), Wrapping<T>(value));
+  } else if constexpr (sizeof(T) == 4 || __CUDA_ARCH__ >= 600) {
+    atomicAdd(&element, value);
+  } else {
+    auto* word = reinterpret_cast<uint64*>(&element);
+    for (uint64 assumed = ~*word, seen = *word; assumed != seen;) {
+      assumed = seen;
+      seen = atomicCAS(word, assumed, __double_as_longlong(__longlong_as_double(assumed) + value));
+    }
+  }
+}
+
+/// How a scatter deals with several values for one element.
+enum class Clashes {
+  any_order,  ///< they are written, or added atomically
+  by_vote,    ///< passes 0 and 1 find the last index for each element, and pass 2 writes
+  in_order,   ///< every warp looks at all indices, and takes those of the elements that it owns
+};
+
+template <class Formula, Clashes clashes, bool adds>
+struct Scatter {
+  using Index = typename Formula::Index;
+  using T = decltype(Formula::Results::r1);
+
+  typename Formula::Inputs operands;
+  Space<Formula::rank, Formula::arguments> space;
+  int64 begin;
+  int64 end;
+  T* destination;
+  int64 low;
+  int64 high;
+  Index* votes;
+  int64 pass;
+
+  __forceinline__ typename Formula::Results evaluate(int64 flat) const {
+    int64 offsets[Formula::arguments + 1] = {};
+    space.add_offsets(Index(min(flat, end - 1)), offsets);
+    auto results = Formula::evaluate(operands, offsets);
+    if (flat >= end || results.r0 >= high) results.r0 = low - 1;
+    return results;
+  }
+
+  __forceinline__ void run() const {
+    const int64 thread = int64(blockIdx.x) * Formula::threads + threadIdx.x;
+    if constexpr (clashes == Clashes::in_order) {
+      const int lane = int(thread % 32);
+      const uint32 warps = gridDim.x * (Formula::threads / 32);
+      for (int64 start = begin; start < end; start += 32) {
+        const auto [offset, value] = evaluate(start + lane);
+        const bool owned = offset >= low && uint32(offset) % warps == thread / 32;
+        for (uint32 waiting = __ballot_sync(~0U, owned); waiting != 0; waiting &= waiting - 1) {
+          if (lane == __ffs(waiting) - 1) {
+            destination[offset] = adds ? plus(destination[offset], value) : value;
+          }
+          __syncwarp();
+        }
+      }
+    } else {
+      const auto [offset, value] = evaluate(begin + thread);
+      if (offset < low) return;
+      if constexpr (clashes == Clashes::by_vote) {
+        Index& vote = votes[offset - low];
+        if (pass == 0) vote = 0;
+        if (pass == 1) atomicMax(&vote, Index(thread));
+        if (pass == 2 && vote == Index(thread)) destination[offset] = value;
+      } else if constexpr (adds) {
+        add_atomically(destination[offset], value);
+      } else {
+        destination[offset] = value;
+      }
+    }
+  }
+};
+
 }  // namespace abreast::kernels

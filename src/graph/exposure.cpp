@@ -1,0 +1,23 @@
+#include "graph/exposure.h"
+
+#include "schedule/execute.h"
+#include "support/fork.h"
+
+namespace abreast::detail {
+
+void await_foreign_work(const View& view) {
+  if (!view.storage || !is_exposed(view)) return;
+  if (Memory* home = TrackedStorage::of(view).exposure().home) home->await_foreign_work();
+}
+
+void hand_back(const View& view, Journal* journal) {
+  if (!view.storage || !TrackedStorage::of(view).has_exposures()) return;
+  const auto [home, shared] = TrackedStorage::of(view).exposure();
+  const Range bytes = shared.intersection(byte_range(view));
+  if (bytes.empty()) return;
+  const PostponeFork no_fork;
+  visit_in(*home, *view.storage, bytes, Access::update, journal, [](std::byte*) {});
+  home->synchronize();
+}
+
+}  // namespace abreast::detail

@@ -1,0 +1,121 @@
+#include "abreast/joining.h"
+
+#include <utility>
+
+#include "abreast/creation.h"
+#include "abreast/views.h"
+#include "graph/build.h"
+
+namespace abreast {
+
+using namespace detail;  // NOLINT(google-build-using-namespace)
+using Kind = Error::Kind;
+
+namespace {
+
+Array part(const Array& x, std::size_t axis, Index start, Index count) {
+  View view = x.view();
+  view.offset += start * view.strides[axis];
+  view.shape[axis] = count;
+  return Array(std::move(view));
+}
+
+Array join(std::vector<Array> arrays, std::size_t axis, std::string_view name) {
+  Shape shape = arrays[0].shape();
+  DType dtype = arrays[0].dtype();
+  shape[axis] = 0;
+  for (const Array& x : arrays) {
+    require_value(x, name);
+    Shape expected = shape;
+    if (x.shape().size() == shape.size()) expected[axis] = x.shape()[axis];
+    if (x.shape() != expected) {
+      fail(Kind::value, "{}: the shapes {} and {} may differ only along axis {}", name,
+           to_string(arrays[0].shape()), to_string(x.shape()), axis);
+    }
+    shape[axis] += x.shape()[axis];
+    check_shape(shape, dtype, name);
+    dtype = result_type(dtype, x.dtype());
+  }
+  Array result(new_view(shape, dtype, memory_order(arrays[0].view()), name));
+  Index start = 0;
+  for (Array& x : arrays) {
+    const Index count = x.shape()[axis];
+    assign(part(result, axis, start, count), std::move(x));
+    start += count;
+  }
+  return result;
+}
+
+/// Copies one block for each combination of "wrapped round" and "not" along the axes from `axis`
+/// on.
+void copy_rolled(const Array& to, const Array& from, const Shape& shifts, std::size_t axis) {
+  if (axis == shifts.size()) return assign(to, from);
+  const Index shift = shifts[axis];
+  const Index rest = to.shape()[axis] - shift;
+  if (shift > 0)
+    copy_rolled(part(to, axis, 0, shift), part(from, axis, rest, shift), shifts, axis + 1);
+  copy_rolled(part(to, axis, shift, rest), part(from, axis, 0, rest), shifts, axis + 1);
+}
+
+}  // namespace
+
+Array concat(std::vector<Array> arrays, std::optional<Index> axis) {
+  if (arrays.empty()) fail(Kind::value, "concat: there are no arrays");
+  if (!axis) {
+    for (Array& x : arrays) x = reshape(std::move(x), {-1});
+  }
+  const std::size_t along = checked_axis(axis.value_or(0), arrays[0].ndim(), "concat");
+  return join(std::move(arrays), along, "concat");
+}
+
+Array stack(std::vector<Array> arrays, Index axis) {
+  if (arrays.empty()) fail(Kind::value, "stack: there are no arrays");
+  const Shape shape = arrays[0].shape();
+  const std::size_t along = checked_axis(axis, shape.size() + 1, "stack");
+  for (Array& x : arrays) {
+    if (x.shape() != shape) {
+      fail(Kind::value, "stack: the shapes {} and {} differ", to_string(shape),
+           to_string(x.shape()));
+    }
+    x = expand_dims(std::move(x), static_cast<Index>(along));
+  }
+  return join(std::move(arrays), along, "stack");
+}
+
+Array roll(Array x, const Shape& shifts, const Axes& axes) {
+  require_value(x, "roll");
+  if (!axes.listed()) {
+    const Shape shape = x.shape();
+    return reshape(roll(reshape(std::move(x), {-1}), shifts, 0), shape);
+  }
+  const Shape listed = axes.listed().value_or(Shape());
+  if (shifts.size() != listed.size() && shifts.size() != 1 && listed.size() != 1) {
+    fail(Kind::value, "roll: the shifts {} do not match the axes {}", to_string(shifts),
+         to_string(listed));
+  }
+  Shape totals = Shape::filled(x.ndim(), 0);
+  for (std::size_t i = 0; i < (shifts.size() == 1 ? listed : shifts).size(); ++i) {
+    const std::size_t axis = checked_axis(listed[i % listed.size()], x.ndim(), "roll");
+    const Index extent = std::max<Index>(x.shape()[axis], 1);
+    totals[axis] = (totals[axis] + shifts[i % shifts.size()] % extent + extent) % extent;
+  }
+  Array result(new_view(x.shape(), x.dtype(), memory_order(x.view()), "roll"));
+  copy_rolled(result, x, totals, 0);
+  return result;
+}
+
+std::vector<Array> meshgrid(std::vector<Array> vectors, bool cartesian) {
+  const auto axis_of = [&](std::size_t i) {
+    return cartesian && vectors.size() > 1 && i < 2 ? 1 - i : i;
+  };
+  Shape shape = Shape::filled(vectors.size(), 1);
+  for (std::size_t i = 0; i < vectors.size(); ++i) shape[axis_of(i)] = vectors[i].size();
+  for (std::size_t i = 0; i < vectors.size(); ++i) {
+    Shape own = Shape::filled(shape.size(), 1);
+    own[axis_of(i)] = vectors[i].size();
+    vectors[i] = copy(broadcast_to(reshape(std::move(vectors[i]), own), shape), Order::row_major);
+  }
+  return vectors;
+}
+
+}  // namespace abreast

@@ -1,0 +1,191 @@
+#include "graph/run.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+#include <optional>
+
+#include "schedule/execute.h"
+#include "support/layout.h"
+#include "support/units.h"
+
+namespace abreast::detail {
+namespace {
+
+constexpr double seconds_between_pauses = 0.05;
+/// Of estimated work in one piece, or in the devices' queues. This bounds the wait for a pause.
+constexpr double longest_wait = 0.2;
+constexpr std::size_t most_unseen_failures = 64;
+
+Index count_pieces(const Step& step, const Shares& shares) {
+  // A product in thin pieces would pack its second factor again for each.
+  const double longest = longest_wait * (step.task->runs_well_in_chunks() ? 1 : 10);
+  const double wanted = std::ceil(compute_seconds(step, shares) / longest);
+  if (wanted <= 1 || step.task->cooperative() || !can_split(step)) return 1;
+  // A step that overwrites its own input could not be run afresh.
+  for (const Use& written : step.uses) {
+    for (const Use& read : step.uses) {
+      if (written.writes() && read.reads() && written.storage == read.storage) return 1;
+    }
+  }
+  return static_cast<Index>(std::min(wanted, static_cast<double>(step.rows)));
+}
+
+Shares piece_of(Shares shares, Index piece, Index pieces) {
+  for (Share& share : shares) {
+    share.rows = share.rows.piece(piece, divide_up(share.rows.size(), pieces));
+  }
+  shares.erase_if([](const Share& share) { return share.rows.empty(); });
+  return shares;
+}
+
+Index read_number(const View& view) {
+  if (const auto failure = TrackedStorage::of(view).failure_in(view)) failure->rethrow();
+  Index number = 0;
+  visit_on_host(*view.storage, byte_range(view), Access::read, nullptr, [&](std::byte* origin) {
+    std::memcpy(&number, origin + byte_range(view).begin, sizeof number);
+  });
+  return number;
+}
+
+std::shared_ptr<Failure> inherited_failure(const Node& node) {
+  std::shared_ptr<Failure> failure;
+  for (const Port& port : node.ports) {
+    if (!port.view.storage || port.access == Access::write) continue;
+    if (auto found = TrackedStorage::of(port.view).failure_in(port.view)) {
+      if (found->spoils_values()) return found;
+      failure = std::move(found);
+    }
+  }
+  return failure;
+}
+
+void remember(const std::shared_ptr<Failure>& failure, Failures& unseen) {
+  std::erase_if(unseen, [](const auto& earlier) { return earlier->was_raised(); });
+  if (unseen.size() < most_unseen_failures && std::ranges::count(unseen, failure) == 0) {
+    unseen.push_back(failure);
+  }
+}
+
+}  // namespace
+
+void Backlog::synchronize() {
+  for (Memory* memory : memories) memory->synchronize();
+  *this = {};
+}
+
+Run::Run(std::span<const Node> nodes, DeviceList& devices) : nodes_(nodes), devices_(devices) {
+  try {
+    plan_ = make_plan(nodes, devices);
+  } catch (...) {
+    std::vector<NodeId> all(nodes.size());
+    std::iota(all.begin(), all.end(), 0);
+    blame(all);
+  }
+}
+
+bool Run::go_on(Backlog& backlog, Journal* journal, bool may_pause) {
+  std::optional<Stopwatch> watch;
+  if (may_pause && plan_.steps.size() > 1) watch.emplace();
+  bool pause_is_due = false;
+  while (next_step_ < plan_.steps.size()) {
+    const PlannedStep& step = plan_.steps[next_step_];
+    if (pause_is_due && !step.continues_last) return false;
+    try {
+      start_piece(backlog, journal, may_pause);
+      if (backlog.seconds > longest_wait) {
+        backlog.synchronize();
+        pause_is_due = may_pause;
+      }
+    } catch (...) {
+      blame(step.nodes);
+      next_piece_ = pieces_;
+      backlog.seconds = 0;
+    }
+    if (next_piece_ == pieces_) {
+      free_dead_arrays(step);
+      next_piece_ = 0;
+      ++next_step_;
+    }
+    pause_is_due |=
+        may_pause && (next_piece_ > 0 || (watch && watch->seconds() > seconds_between_pauses));
+  }
+  return true;
+}
+
+void Run::start_piece(Backlog& backlog, Journal* journal, bool may_pause) {
+  const PlannedStep& step = plan_.steps[next_step_];
+  if (next_piece_ == 0) {
+    shares_ = devices_.place(step);
+    const bool stays_whole = !may_pause || journal != nullptr || step.continues_last;
+    pieces_ = stays_whole ? 1 : count_pieces(step, shares_);
+    reserve(step, shares_);
+  }
+  for (const Share& share : shares_) {
+    Memory* memory = &share.device->memory();
+    if (std::ranges::count(backlog.memories, memory) == 0) backlog.memories.push_back(memory);
+  }
+  if (pieces_ == 1) {
+    execute(step, shares_, journal);
+  } else if (const Shares piece = piece_of(shares_, next_piece_, pieces_); !piece.empty()) {
+    execute(step, piece, journal);
+  }
+  ++next_piece_;
+  if (may_pause) backlog.seconds += compute_seconds(step, shares_) / static_cast<double>(pieces_);
+}
+
+std::vector<bool> Run::unfinished() const {
+  std::vector<bool> flags(nodes_.size());
+  for (std::size_t i = next_step_; i < plan_.steps.size(); ++i) {
+    for (const NodeId node : plan_.steps[i].nodes) flags[node] = true;
+  }
+  return flags;
+}
+
+void Run::blame(std::span<const NodeId> nodes) {
+  const auto failure = std::make_shared<Failure>(std::current_exception());
+  failures_.resize(nodes_.size());
+  for (const NodeId node : nodes) failures_[node] = failure;
+}
+
+std::shared_ptr<Failure> Run::own_failure(NodeId id) {
+  if (!failures_.empty() && failures_[id]) return failures_[id];
+  const Node& node = nodes_[id];
+  if (!node.check) return nullptr;
+  // A scatter whose check fails has written nothing.
+  bool spoils_values = true;
+  try {
+    for (const Check::Search& search : node.check->searches) {
+      spoils_values = true;
+      const Index place = read_number(search.place);
+      const Index value = read_number(search.value);
+      spoils_values = node.kind != Node::Kind::scatter;
+      search.complain(place, value);
+    }
+    return nullptr;
+  } catch (...) {
+    return std::make_shared<Failure>(std::current_exception(), spoils_values);
+  }
+}
+
+// This goes by calls, not by steps, so fusion has no say in which results an error marks.
+void Run::mark_results(Failures& unseen) {
+  const std::vector<bool> skipped =
+      next_step_ < plan_.steps.size() ? unfinished() : std::vector<bool>();
+  for (NodeId id = 0; id < nodes_.size(); ++id) {
+    if (!skipped.empty() && skipped[id]) continue;
+    std::shared_ptr<Failure> failure = inherited_failure(nodes_[id]);
+    if (!failure || !failure->spoils_values()) {
+      if (const std::shared_ptr<Failure> own = own_failure(id)) {
+        remember(own, unseen);
+        if (!failure || own->spoils_values()) failure = own;
+      }
+    }
+    for (const Port& port : nodes_[id].ports) {
+      if (port.writes()) TrackedStorage::of(port.view).mark(port.view, failure);
+    }
+  }
+}
+
+}  // namespace abreast::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "graph/tracked_storage.h"
+#include "plan/plan.h"
+#include "schedule/journal.h"
+#include "schedule/placement.h"
+
+namespace abreast::detail {
+
+/// Looks at results on the host once its node has run, and throws if the data was bad.
+struct Check {
+  struct Search {
+    View place;  ///< of one int64, as is `value`
+    View value;
+    std::function<void(Index place, Index value)> complain;
+  };
+  std::vector<Search> searches;
+};
+
+/// Work that was started on devices, and that nobody has waited for yet.
+struct Backlog {
+  SmallVector<Memory*, 4> memories;
+  double seconds = 0;  ///< as estimated
+
+  void synchronize();
+};
+
+using Failures = std::vector<std::shared_ptr<Failure>>;
+
+/// The execution of some nodes, which must outlive it. It throws nothing: errors mark results.
+class Run {
+ public:
+  Run(std::span<const Node> nodes, DeviceList& devices);
+
+  /// Starts the steps that are left, and returns true. With `may_pause` it returns false after a
+  /// fraction of a second, at a point from which the unfinished nodes could be run afresh.
+  bool go_on(Backlog& backlog, Journal* journal, bool may_pause);
+
+  /// For each node.
+  std::vector<bool> unfinished() const;
+
+  /// Marks or clears the results of the finished nodes, and adds errors that are new to `unseen`.
+  void mark_results(Failures& unseen);
+
+ private:
+  void start_piece(Backlog& backlog, Journal* journal, bool may_pause);
+  void blame(std::span<const NodeId> nodes);
+  std::shared_ptr<Failure> own_failure(NodeId id);
+
+  std::span<const Node> nodes_;
+  DeviceList& devices_;
+  Plan plan_;
+  Failures failures_;  // by node; empty while there are none
+
+  std::size_t next_step_ = 0;
+  // A long step is placed once, and then run piece by piece.
+  Shares shares_;
+  Index pieces_ = 0;
+  Index next_piece_ = 0;
+};
+
+}  // namespace abreast::detail
