@@ -25,6 +25,7 @@ add_library(abreast SHARED
   schedule/crew.cpp schedule/execute.cpp schedule/placement.cpp schedule/storage.cpp
 
   plan/batching.cpp plan/fusion.cpp plan/lowering.cpp plan/pipeline.cpp plan/plan.cpp
+  plan/plan_cache.cpp
 
   report/at_exit.cpp report/table.cpp
 

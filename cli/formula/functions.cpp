@@ -87,7 +87,8 @@ void add_elementwise(Table& table) {
       std::vector<Operand> operands;
       operands.reserve(inputs);
       for (std::size_t i = 0; i < inputs; ++i) operands.push_back(a.operand(i));
-      return apply_op(static_cast<Op>(row), operands);
+      return apply_op(static_cast<Op>(row),
+                      std::vector<OperandRef>(operands.begin(), operands.end()));
     };
     table.try_emplace(std::string(detail::op_table[row].name), Function{parameters, inputs, apply});
   }

@@ -39,7 +39,9 @@ class Array {
  public:
   /// No array yet: it can only be assigned to.
   Array() = default;
-  explicit Array(detail::View view, bool writable = true)
+  explicit Array(const detail::View& view, bool writable = true)
+      : view_(view), writable_(writable) {}
+  explicit Array(detail::View&& view, bool writable = true)
       : view_(std::move(view)), writable_(writable) {}
   Array(const Array&) = default;
   Array(Array&&) noexcept = default;
@@ -97,7 +99,7 @@ class Array {
   }
 
   const detail::View& view() const& { return view_; }
-  detail::View view() && { return std::move(view_); }
+  detail::View&& view() && { return std::move(view_); }
 
  private:
   template <class T>

@@ -34,10 +34,11 @@ constexpr bool is_real_floating(DType t) { return t == DType::float32 || t == DT
 constexpr bool is_complex(DType t) { return t >= DType::complex64; }
 constexpr bool is_floating(DType t) { return t >= DType::float32; }
 
-constexpr std::int64_t itemsize(DType t) {
-  constexpr std::int8_t sizes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 8, 16};
-  return sizes[static_cast<int>(t)];
+namespace detail {
+inline constexpr std::int8_t itemsizes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 8, 16};
 }
+
+constexpr std::int64_t itemsize(DType t) { return detail::itemsizes[static_cast<int>(t)]; }
 
 /// The type of a complex number's parts; other types are returned as they are.
 constexpr DType real_type(DType t) {

@@ -14,9 +14,25 @@ namespace abreast {
 /// The operation of that name in elementwise.def.
 std::optional<Op> find_op(std::string_view name);
 
-/// Applies an operation to operands, which it consumes. They are broadcast and promoted as in
-/// NumPy.
-Array apply_op(Op op, std::span<Operand> operands);
+/// Refers to an array or a number that outlives it.
+class OperandRef {
+ public:
+  OperandRef(const Array& array) : array_(&array) {}
+  OperandRef(const Scalar& scalar) : scalar_(&scalar) {}
+  OperandRef(const Operand& operand) : array_(operand.array()), scalar_(operand.scalar()) {}
+
+  /// Null if this is of the other kind.
+  const Array* array() const { return array_; }
+  const Scalar* scalar() const { return scalar_; }
+  DType dtype() const { return array_ != nullptr ? array_->dtype() : scalar_->dtype(); }
+
+ private:
+  const Array* array_ = nullptr;
+  const Scalar* scalar_ = nullptr;
+};
+
+/// The operands are broadcast and promoted as in NumPy.
+Array apply_op(Op op, std::span<const OperandRef> operands);
 
 /// `x = op(x, y)` in the elements of `x`. The result may lose precision but not change its kind.
 void apply_in_place(Op op, const Array& x, Operand y);

@@ -16,10 +16,8 @@ namespace abreast::detail {
 
 using Kind = Error::Kind;
 
-void require_value(const Array& x, std::string_view name) {
-  if (!x.view().storage) {
-    fail(Kind::value, "{}: the array has no value: it was never assigned, or was moved from", name);
-  }
+void refuse_valueless(std::string_view name) {
+  fail(Kind::value, "{}: the array has no value: it was never assigned, or was moved from", name);
 }
 
 void require_writable(const Array& x, std::string_view name) {
@@ -60,6 +58,12 @@ View new_view(const Shape& shape, DType dtype, const Shape& order, std::string_v
   check_shape(shape, dtype, name);
   return {{dtype, 0, shape, dense_strides(shape, order)},
           TrackedStorage::make(product(shape) * itemsize(dtype))};
+}
+
+View new_view_like(const Layout& layout, DType dtype, std::string_view name) {
+  if (itemsize(dtype) > itemsize(layout.dtype)) check_shape(layout.shape, dtype, name);
+  return {{dtype, 0, layout.shape, layout.strides},
+          TrackedStorage::make(layout.size() * itemsize(dtype))};
 }
 
 std::size_t checked_axis(Index axis, std::size_t rank, std::string_view name) {

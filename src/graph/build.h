@@ -14,9 +14,12 @@
 // message will blame.
 namespace abreast::detail {
 
-/// The view of an array, which must not be a default-constructed or moved-from one.
+[[noreturn]] void refuse_valueless(std::string_view name);
+/// Refuses an array that was default-constructed or moved from.
+inline void require_value(const Array& x, std::string_view name) {
+  if (!x.view().storage) refuse_valueless(name);
+}
 View checked_view(Array&& x, std::string_view name);
-void require_value(const Array& x, std::string_view name);
 void require_writable(const Array& x, std::string_view name);
 
 /// Refuses to drop an imaginary part.
@@ -27,6 +30,9 @@ void check_shape(const Shape& shape, DType dtype, std::string_view name);
 
 /// A dense array with no values yet, whose axes lie in memory in `order`.
 View new_view(const Shape& shape, DType dtype, const Shape& order, std::string_view name);
+
+/// The same, with the shape and strides of a layout that is dense and runs forward.
+View new_view_like(const Layout& layout, DType dtype, std::string_view name);
 
 /// From 0 to `rank - 1`; negative ones count from the end.
 std::size_t checked_axis(Index axis, std::size_t rank, std::string_view name);

@@ -16,16 +16,18 @@ using Kind = Error::Kind;
 
 namespace {
 
+using Operands = std::span<const OperandRef>;
+
 /// A number changes the type of arrays only if it is of a higher kind.
-DType common_type(std::span<const Operand> operands) {
+DType common_type(Operands operands) {
   std::optional<DType> of_arrays;
   DType of_numbers = DType::boolean;
-  for (const Operand& operand : operands) {
+  for (OperandRef operand : operands) {
     const DType dtype = operand.dtype();
     if (operand.scalar() != nullptr && !operand.scalar()->is_typed()) {
       of_numbers = std::max(of_numbers, dtype);
     } else {
-      of_arrays = of_arrays ? result_type(*of_arrays, dtype) : dtype;
+      of_arrays = of_arrays && of_arrays != dtype ? result_type(*of_arrays, dtype) : dtype;
     }
   }
   if (!of_arrays) return of_numbers;
@@ -33,7 +35,7 @@ DType common_type(std::span<const Operand> operands) {
   return of_arrays == DType::float32 ? DType::complex64 : of_numbers;
 }
 
-DType computed_type(Op op, std::span<const Operand> operands) {
+DType computed_type(Op op, Operands operands) {
   const OpInfo& row = info(op);
   DType dtype = common_type(operands.subspan(row.rule == Rule::select ? 1 : 0));
   if (row.rule == Rule::logical) dtype = DType::boolean;
@@ -48,9 +50,9 @@ DType computed_type(Op op, std::span<const Operand> operands) {
 }
 
 /// Of the array with the most elements, so that a formula on column-major arrays stays so.
-Shape result_order(std::span<const Operand> operands, std::size_t rank) {
+Shape result_order(Operands operands, std::size_t rank) {
   const Array* leader = nullptr;
-  for (const Operand& operand : operands) {
+  for (OperandRef operand : operands) {
     const Array* array = operand.array();
     if (array != nullptr && (leader == nullptr || array->size() > leader->size())) leader = array;
   }
@@ -64,66 +66,92 @@ Shape result_order(std::span<const Operand> operands, std::size_t rank) {
   return order;
 }
 
-Array record_map(Op op, DType computed, std::span<Operand> operands) {
-  const std::string_view name = info(op).name;
-  Shape shape;
-  for (const Operand& operand : operands) {
-    if (const Array* array = operand.array(); array != nullptr && array->shape() != shape) {
-      shape = broadcast_shapes(shape, array->shape(), name);
+/// The usual case, and a quick one: all arrays lie row by row and have one shape. Else null.
+const Layout* common_row_major_layout(Operands operands) {
+  const Layout* first = nullptr;
+  for (OperandRef operand : operands) {
+    const Array* array = operand.array();
+    if (array == nullptr) continue;
+    if (first == nullptr) {
+      first = &array->view();
+    } else if (array->shape() != first->shape || array->strides() != first->strides) {
+      return nullptr;
     }
   }
-  View result =
-      new_view(shape, output_type(op, computed), result_order(operands, shape.size()), name);
-  Node node = {.op = op, .computed = computed};
-  node.ports.push_back({result, Access::write});
-  for (std::size_t i = 0; i < operands.size(); ++i) {
-    if (const Scalar* scalar = operands[i].scalar()) {
-      node.ports.push_back(constant_port(*scalar, input_type(op, computed, i), name));
-    } else {
-      Port& port =
-          node.ports.emplace_back(Port{checked_view(std::move(*operands[i].array()), name)});
-      broadcast(port.view, shape, name);
-    }
+  Index stride = 1;
+  for (std::size_t axis = first != nullptr ? first->rank() : 0; axis-- > 0;
+       stride *= first->shape[axis]) {
+    if (first->strides[axis] != stride) return nullptr;
   }
-  if (result.size() > 0) Queue::of_this_thread().record(std::move(node));
-  return Array(std::move(result));
+  return first;
 }
 
-template <class... Operands>
-Array record_map_of(Op op, DType computed, Operands&&... operands) {
-  std::array<Operand, sizeof...(Operands)> list = {std::forward<Operands>(operands)...};
-  return record_map(op, computed, list);
+View new_result(Operands operands, DType dtype, std::string_view name) {
+  Shape shape;
+  for (OperandRef operand : operands) {
+    if (const Array* array = operand.array()) shape = broadcast_shapes(shape, array->shape(), name);
+  }
+  return new_view(shape, dtype, result_order(operands, shape.size()), name);
+}
+
+Array record_map(Op op, DType computed, Operands operands) {
+  const std::string_view name = info(op).name;
+  const DType dtype = output_type(op, computed);
+  const Layout* common = common_row_major_layout(operands);
+  Array result(common != nullptr ? new_view_like(*common, dtype, name)
+                                 : new_result(operands, dtype, name));
+  const auto fill = [&](Node& node) {
+    node.ports.emplace_back(result.view(), Access::write);
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      if (const Array* array = operands[i].array()) {
+        require_value(*array, name);
+        Port& port = node.ports.emplace_back(array->view());
+        if (common == nullptr) broadcast(port.view, result.shape(), name);
+      } else {
+        node.ports.push_back(
+            constant_port(*operands[i].scalar(), input_type(op, computed, i), name));
+      }
+    }
+  };
+  if (result.size() > 0) {
+    Queue::of_this_thread().record_map(op, computed, fill);
+  } else {
+    Node only_for_its_errors;
+    fill(only_for_its_errors);
+  }
+  return result;
+}
+
+Array record_map(Op op, DType computed, OperandRef a, OperandRef b) {
+  return record_map(op, computed, std::array{a, b});
 }
 
 /// Integers compare by value, even where neither type holds the other's.
-Array compare_integers(Op op, Operand a, Operand b) {
-  const auto is_wide_unsigned = [](const Operand& x) { return x.dtype() == DType::uint64; };
-  if (!is_wide_unsigned(a) && !is_wide_unsigned(b)) {
-    return record_map_of(op, DType::int64, std::move(a), std::move(b));
-  }
-  const auto as_array = [](Operand& x) {
-    return x.scalar() != nullptr ? full({}, *x.scalar()) : std::move(*x.array());
+Array compare_integers(Op op, OperandRef a, OperandRef b) {
+  const bool first_is_unsigned = a.dtype() == DType::uint64;
+  if (!first_is_unsigned && b.dtype() != DType::uint64) return record_map(op, DType::int64, a, b);
+  const auto as_array = [](OperandRef x) {
+    return x.scalar() != nullptr ? full({}, *x.scalar()) : *x.array();
   };
-  const bool first_is_unsigned = is_wide_unsigned(a);
   const Array left = as_array(a);
   const Array right = as_array(b);
   Array if_negative =
-      record_map_of(op, DType::int64, first_is_unsigned ? 1 : 0, first_is_unsigned ? 0 : 1);
+      record_map(op, DType::int64, Scalar(first_is_unsigned), Scalar(!first_is_unsigned));
   return where((first_is_unsigned ? right : left) < 0, std::move(if_negative),
-               record_map_of(op, DType::uint64, left, right));
+               record_map(op, DType::uint64, left, right));
 }
 
 /// Whether `computed`, the common type of two integer operands, would change one of them.
-bool loses_integers(std::span<const Operand> operands, DType computed) {
-  if (std::ranges::any_of(operands, is_floating, &Operand::dtype)) return false;
+bool loses_integers(Operands operands, DType computed) {
+  if (std::ranges::any_of(operands, is_floating, &OperandRef::dtype)) return false;
   if (is_floating(computed)) return true;
-  return std::ranges::any_of(operands, [&](const Operand& operand) {
+  return std::ranges::any_of(operands, [&](OperandRef operand) {
     return operand.scalar() != nullptr && !fits(*operand.scalar(), computed);
   });
 }
 
 /// The exponents for which NumPy, too, takes an exact operation.
-std::optional<Op> exact_power(const Operand& exponent, DType computed) {
+std::optional<Op> exact_power(OperandRef exponent, DType computed) {
   const auto is = [&](double wanted) {
     return std::visit([&]<class T>(T value) { return std::complex<double>(value) == wanted; },
                       exponent.scalar()->value());
@@ -136,25 +164,24 @@ std::optional<Op> exact_power(const Operand& exponent, DType computed) {
   return std::nullopt;
 }
 
-Array power(DType computed, Operand base, Operand exponent) {
-  if (const std::optional<Op> op = exact_power(exponent, computed)) {
-    return record_map_of(*op, computed, std::move(base));
+Array power(DType computed, OperandRef base, OperandRef exponent) {
+  if (const std::optional<Op> op = exact_power(exponent, computed))
+    return record_map(*op, computed, {&base, 1});
+  if (!is_signed_integer(computed) || !is_signed_integer(exponent.dtype())) {
+    return record_map(Op::pow, computed, base, exponent);
   }
-  if (is_signed_integer(computed) && is_signed_integer(exponent.dtype())) {
-    constexpr std::string_view cure = "for a negative power, convert the integers to floats";
-    if (const Scalar* scalar = exponent.scalar()) {
-      const std::int64_t value = std::get<std::int64_t>(scalar->value());
-      if (value < 0) fail(Kind::value, "pow: the exponent is {}; {}", value, cure);
-    } else {
-      const Array exponents = std::move(*exponent.array());
-      exponent =
-          checked(exponents, exponents < 0, exponents, [=](const auto& where, const auto& value) {
-            return Error(Kind::value,
-                         fmt::format("pow: exponent {} is {}; {}", where, value, cure));
-          });
-    }
+  constexpr std::string_view cure = "for a negative power, convert the integers to floats";
+  if (const Scalar* scalar = exponent.scalar()) {
+    const std::int64_t value = std::get<std::int64_t>(scalar->value());
+    if (value < 0) fail(Kind::value, "pow: the exponent is {}; {}", value, cure);
+    return record_map(Op::pow, computed, base, exponent);
   }
-  return record_map_of(Op::pow, computed, std::move(base), std::move(exponent));
+  const Array& exponents = *exponent.array();
+  const auto complaint = [=](const std::string& where, const std::string& value) {
+    return Error(Kind::value, fmt::format("pow: exponent {} is {}; {}", where, value, cure));
+  };
+  return record_map(Op::pow, computed, base,
+                    checked(exponents, exponents < 0, exponents, complaint));
 }
 
 void require_same_kind(DType result, DType destination, std::string_view name) {
@@ -173,16 +200,16 @@ std::optional<Op> find_op(std::string_view name) {
   return static_cast<Op>(row - op_table.begin());
 }
 
-Array apply_op(Op op, std::span<Operand> operands) {
+Array apply_op(Op op, Operands operands) {
   const OpInfo& row = info(op);
   if (operands.size() != row.inputs) {
     fail(Kind::value, "{} takes {} argument{}, not {}", row.name, row.inputs,
          row.inputs == 1 ? "" : "s", operands.size());
   }
   const DType computed = computed_type(op, operands);
-  if (op == Op::pow) return power(computed, std::move(operands[0]), std::move(operands[1]));
+  if (op == Op::pow) return power(computed, operands[0], operands[1]);
   if (row.rule == Rule::predicate && row.inputs == 2 && loses_integers(operands, computed)) {
-    return compare_integers(op, std::move(operands[0]), std::move(operands[1]));
+    return compare_integers(op, operands[0], operands[1]);
   }
   return record_map(op, computed, operands);
 }
@@ -190,7 +217,8 @@ Array apply_op(Op op, std::span<Operand> operands) {
 void apply_in_place(Op op, const Array& x, Operand y) {
   const std::string_view name = info(op).name;
   require_writable(x, name);
-  std::array<Operand, 2> operands = {x, std::move(y)};
+  const Operand last_use = std::move(y);
+  const std::array<OperandRef, 2> operands = {x, last_use};
   require_same_kind(output_type(op, computed_type(op, operands)), x.dtype(), name);
   if (const Array* other = operands[1].array()) {
     Layout stretched = other->view();
@@ -229,13 +257,15 @@ Array round(Array x, Index decimals) {
   return astype(round(std::move(x) / factor) * factor, dtype);
 }
 
+// The caller would keep a parameter alive to the end of its whole expression.
 #define ABREAST_OPERANDS_1 std::move(a)
 #define ABREAST_OPERANDS_2 std::move(a), std::move(b)
 #define ABREAST_OPERANDS_3 std::move(a), std::move(b), std::move(c)
-#define ABREAST_OP(name, inputs, ...)                 \
-  Array name(ABREAST_PARAMETERS_##inputs) {           \
-    Operand operands[] = {ABREAST_OPERANDS_##inputs}; \
-    return apply_op(Op::name, operands);              \
+#define ABREAST_OP(name, inputs, ...)                                                           \
+  Array name(ABREAST_PARAMETERS_##inputs) {                                                     \
+    const Operand operands[] = {ABREAST_OPERANDS_##inputs};                                     \
+    return apply_op(Op::name,                                                                   \
+                    SmallVector<OperandRef, inputs>(std::begin(operands), std::end(operands))); \
   }
 #include "abreast/elementwise.def"
 #undef ABREAST_OP

@@ -28,6 +28,11 @@ bool flush_all(const TrackedStorage::Queues& queues, std::uint64_t times_before)
   return times_set_aside == times_before;
 }
 
+bool uses_exposed(const Node& node) {
+  return std::ranges::any_of(
+      node.ports, [](const Port& port) { return port.view.storage && is_exposed(port.view); });
+}
+
 }  // namespace
 
 class Queue::Spares {
@@ -130,12 +135,38 @@ void Queue::push(Node&& node) {
 
 void Queue::record(Node&& node) {
   devices();  // a bad ABREAST_DEVICES is an error of the first call
-  const auto exposed = [](const Port& port) { return port.view.storage && is_exposed(port.view); };
-  if (std::ranges::any_of(node.ports, exposed)) {
+  if (uses_exposed(node)) {
     record_exposed(std::move(node));
   } else {
     push(std::move(node));
   }
+}
+
+void Queue::record_map(Op op, DType computed, FunctionRef<void(Node&)> fill) {
+  devices();
+  std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || run_ || nodes_.size() + 1 == most_nodes) {
+    lock = {};
+    Node node = {Node::Kind::map, op, computed};
+    fill(node);
+    return record(std::move(node));
+  }
+  Node& node = nodes_.emplace_back(Node::Kind::map, op, computed);
+  try {
+    fill(node);
+  } catch (...) {
+    nodes_.pop_back();
+    throw;
+  }
+  if (!uses_exposed(node)) {
+    TrackedStorage::Queues conflicts;
+    note_uses(node, conflicts);
+    if (conflicts.empty()) return;
+  }
+  Node held_up = std::move(node);
+  nodes_.pop_back();
+  lock.unlock();
+  record(std::move(held_up));
 }
 
 // Foreign code sees only its own copy, and may change it as soon as this call returns.
@@ -190,7 +221,7 @@ bool Queue::run_for_a_while(bool may_pause) {
   }
   if (!has_thread_ && !run_) drop_unwanted(nodes_);
   if (!nodes_.empty()) {
-    Run& run = run_ ? *run_ : run_.emplace(nodes_, devices());
+    Run& run = run_ ? *run_ : run_.emplace(nodes_, devices(), plans_);
     if (!run.go_on(backlog_, journal(), may_pause)) return false;
     run.mark_results(unseen_);
     run_.reset();

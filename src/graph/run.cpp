@@ -18,10 +18,11 @@ constexpr double seconds_between_pauses = 0.05;
 constexpr double longest_wait = 0.2;
 constexpr std::size_t most_unseen_failures = 64;
 
-Index count_pieces(const Step& step, const Shares& shares) {
+Index count_pieces(const Step& step, double seconds) {
+  if (seconds <= longest_wait) return 1;
   // A product in thin pieces would pack its second factor again for each.
   const double longest = longest_wait * (step.task->runs_well_in_chunks() ? 1 : 10);
-  const double wanted = std::ceil(compute_seconds(step, shares) / longest);
+  const double wanted = std::ceil(seconds / longest);
   if (wanted <= 1 || step.task->cooperative() || !can_split(step)) return 1;
   // A step that overwrites its own input could not be run afresh.
   for (const Use& written : step.uses) {
@@ -75,9 +76,12 @@ void Backlog::synchronize() {
   *this = {};
 }
 
-Run::Run(std::span<const Node> nodes, DeviceList& devices) : nodes_(nodes), devices_(devices) {
+Run::Run(std::span<const Node> nodes, DeviceList& devices, PlanCache& plans)
+    : nodes_(nodes), devices_(devices) {
   try {
-    plan_ = make_plan(nodes, devices);
+    const Plan* cached = plans.find_or_make(nodes, devices);
+    if (cached == nullptr) own_plan_ = make_plan(nodes, devices);
+    steps_ = cached != nullptr ? cached->steps : own_plan_.steps;
   } catch (...) {
     std::vector<NodeId> all(nodes.size());
     std::iota(all.begin(), all.end(), 0);
@@ -87,10 +91,10 @@ Run::Run(std::span<const Node> nodes, DeviceList& devices) : nodes_(nodes), devi
 
 bool Run::go_on(Backlog& backlog, Journal* journal, bool may_pause) {
   std::optional<Stopwatch> watch;
-  if (may_pause && plan_.steps.size() > 1) watch.emplace();
+  if (may_pause && steps_.size() > 1) watch.emplace();
   bool pause_is_due = false;
-  while (next_step_ < plan_.steps.size()) {
-    const PlannedStep& step = plan_.steps[next_step_];
+  while (next_step_ < steps_.size()) {
+    const PlannedStep& step = steps_[next_step_];
     if (pause_is_due && !step.continues_last) return false;
     try {
       start_piece(backlog, journal, may_pause);
@@ -115,11 +119,13 @@ bool Run::go_on(Backlog& backlog, Journal* journal, bool may_pause) {
 }
 
 void Run::start_piece(Backlog& backlog, Journal* journal, bool may_pause) {
-  const PlannedStep& step = plan_.steps[next_step_];
+  const PlannedStep& step = steps_[next_step_];
   if (next_piece_ == 0) {
     shares_ = devices_.place(step);
-    const bool stays_whole = !may_pause || journal != nullptr || step.continues_last;
-    pieces_ = stays_whole ? 1 : count_pieces(step, shares_);
+    const bool stays_whole = journal != nullptr || step.continues_last;
+    piece_seconds_ = may_pause ? compute_seconds(step, shares_) : 0;
+    pieces_ = stays_whole ? 1 : count_pieces(step, piece_seconds_);
+    if (pieces_ > 1) piece_seconds_ /= static_cast<double>(pieces_);
     reserve(step, shares_);
   }
   for (const Share& share : shares_) {
@@ -132,13 +138,13 @@ void Run::start_piece(Backlog& backlog, Journal* journal, bool may_pause) {
     execute(step, piece, journal);
   }
   ++next_piece_;
-  if (may_pause) backlog.seconds += compute_seconds(step, shares_) / static_cast<double>(pieces_);
+  backlog.seconds += piece_seconds_;
 }
 
 std::vector<bool> Run::unfinished() const {
   std::vector<bool> flags(nodes_.size());
-  for (std::size_t i = next_step_; i < plan_.steps.size(); ++i) {
-    for (const NodeId node : plan_.steps[i].nodes) flags[node] = true;
+  for (std::size_t i = next_step_; i < steps_.size(); ++i) {
+    for (const NodeId node : steps_[i].nodes) flags[node] = true;
   }
   return flags;
 }
@@ -171,8 +177,7 @@ std::shared_ptr<Failure> Run::own_failure(NodeId id) {
 
 // This goes by calls, not by steps, so fusion has no say in which results an error marks.
 void Run::mark_results(Failures& unseen) {
-  const std::vector<bool> skipped =
-      next_step_ < plan_.steps.size() ? unfinished() : std::vector<bool>();
+  const std::vector<bool> skipped = next_step_ < steps_.size() ? unfinished() : std::vector<bool>();
   for (NodeId id = 0; id < nodes_.size(); ++id) {
     if (!skipped.empty() && skipped[id]) continue;
     std::shared_ptr<Failure> failure = inherited_failure(nodes_[id]);

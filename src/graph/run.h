@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "graph/tracked_storage.h"
-#include "plan/plan.h"
+#include "plan/plan_cache.h"
 #include "schedule/journal.h"
 #include "schedule/placement.h"
 
@@ -35,7 +35,9 @@ using Failures = std::vector<std::shared_ptr<Failure>>;
 /// The execution of some nodes, which must outlive it. It throws nothing: errors mark results.
 class Run {
  public:
-  Run(std::span<const Node> nodes, DeviceList& devices);
+  Run(std::span<const Node> nodes, DeviceList& devices, PlanCache& plans);
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
 
   /// Starts the steps that are left, and returns true. With `may_pause` it returns false after a
   /// fraction of a second, at a point from which the unfinished nodes could be run afresh.
@@ -54,7 +56,8 @@ class Run {
 
   std::span<const Node> nodes_;
   DeviceList& devices_;
-  Plan plan_;
+  Plan own_plan_;  // unless the cache holds it
+  std::span<const PlannedStep> steps_;
   Failures failures_;  // by node; empty while there are none
 
   std::size_t next_step_ = 0;
@@ -62,6 +65,7 @@ class Run {
   Shares shares_;
   Index pieces_ = 0;
   Index next_piece_ = 0;
+  double piece_seconds_ = 0;  // as estimated; 0 if the run cannot pause
 };
 
 }  // namespace abreast::detail

@@ -23,12 +23,13 @@ void TrackedStorage::find_conflicts(const Queue* asking, Range bytes, bool write
 
 void TrackedStorage::note_use(Queue& queue, Range bytes, bool writes, Queues& conflicts) {
   const std::scoped_lock lock(mutex_);
-  find_conflicts(&queue, bytes, writes, conflicts);
   Pending* own = std::ranges::find(pending_, &queue, &Pending::queue);
-  if (own == pending_.end()) {
-    own = &pending_.emplace_back(Pending{&queue, queue.round()});
-  } else if (own->round != queue.round()) {
-    *own = {&queue, queue.round()};
+  if (own == pending_.end()) own = &pending_.emplace_back(&queue, queue.round());
+  if (pending_.size() > 1) find_conflicts(&queue, bytes, writes, conflicts);
+  if (own->round != queue.round()) {
+    own->round = queue.round();
+    own->reads.clear();
+    own->writes.clear();
   }
   (writes ? own->writes : own->reads).add(bytes);
 }

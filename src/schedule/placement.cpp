@@ -31,9 +31,9 @@ double compute_seconds(const Cost& cost, const Speeds& speeds) {
 }
 
 double compute_seconds(const Step& step, const Share& share) {
-  const Index rows = step.task->rows_divide_work() ? share.rows.size() : step.rows;
-  return compute_seconds(step.cost, share.device->speeds()) * static_cast<double>(rows) /
-         static_cast<double>(step.rows);
+  const double whole = compute_seconds(step.cost, share.device->speeds());
+  if (share.rows.size() == step.rows || !step.task->rows_divide_work()) return whole;
+  return whole * static_cast<double>(share.rows.size()) / static_cast<double>(step.rows);
 }
 
 /// Computing and transfers. Repeatable runs must not depend on where the data happens to be.

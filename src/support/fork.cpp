@@ -64,7 +64,7 @@ std::atomic<int> forks_so_far = 0;
 PostponeFork::PostponeFork() {
   if (postponements++ > 0) return;
   // The gate itself lets readers overtake a writer.
-  state().closed.wait(true);
+  if (state().closed) state().closed.wait(true);
   state().gate.lock_shared();
 }
 

@@ -15,27 +15,15 @@ std::string to_string(const Shape& shape) {
 namespace detail {
 namespace {
 
-/// The offsets that a layout reaches by the axes whose strides `counts` accepts.
-template <class Filter>
-Range reach(const Layout& layout, Index start, std::size_t first_axis, Filter counts) {
-  Range offsets = {start, start + 1};
-  for (std::size_t axis = first_axis; axis < layout.rank(); ++axis) {
-    if (layout.shape[axis] == 0) return {};
-    if (!counts(layout.strides[axis])) continue;
-    const Index span = (layout.shape[axis] - 1) * layout.strides[axis];
-    (span < 0 ? offsets.begin : offsets.end) += span;
-  }
-  return offsets;
-}
-
-constexpr auto any_stride = [](Index) { return true; };
-
 /// Whether, modulo `period`, the offsets of `a` and `b` lie in windows that are apart. That is so
 /// for two columns of a matrix, and for patches side by side.
 bool apart_modulo(const Layout& a, const Layout& b, Index period) {
-  const auto shifts_phase = [&](Index stride) { return stride % period != 0; };
-  const Range first = reach(a, a.offset, 0, shifts_phase);
-  const Range second = reach(b, b.offset, 0, shifts_phase);
+  const auto window = [&](Layout layout) {
+    for (Index& stride : layout.strides) stride = stride % period == 0 ? 0 : stride;
+    return reach(layout, layout.offset, 0);
+  };
+  const Range first = window(a);
+  const Range second = window(b);
   const Index gap = ((second.begin - first.begin) % period + period) % period;
   return gap >= first.size() && gap + second.size() <= period;
 }
@@ -95,14 +83,10 @@ void prepend_axis(Layout& layout, Index extent, Index stride) {
   layout.strides.insert(0, stride);
 }
 
-Range byte_range(const Layout& layout) {
-  return reach(layout, layout.offset, 0, any_stride).scaled(itemsize(layout.dtype));
-}
-
 Range byte_range(const Layout& layout, Range rows) {
   if (rows.empty()) return {};
   const Index stride = layout.strides[0];
-  Range offsets = reach(layout, layout.offset + rows.begin * stride, 1, any_stride);
+  Range offsets = reach(layout, layout.offset + rows.begin * stride, 1);
   if (offsets.empty()) return {};
   (stride < 0 ? offsets.begin : offsets.end) += (rows.size() - 1) * stride;
   return offsets.scaled(itemsize(layout.dtype));

@@ -25,8 +25,23 @@ Layout select_axes(const Layout& layout, const Shape& axes);
 
 void prepend_axis(Layout& layout, Index extent, Index stride);
 
+/// The offsets that the axes from `first_axis` on reach from `start`.
+inline Range reach(const Layout& layout, Index start, std::size_t first_axis) {
+  Index low = start;
+  Index high = start + 1;
+  for (std::size_t axis = first_axis; axis < layout.rank(); ++axis) {
+    if (layout.shape[axis] == 0) return {};
+    const Index span = (layout.shape[axis] - 1) * layout.strides[axis];
+    low += std::min<Index>(span, 0);
+    high += std::max<Index>(span, 0);
+  }
+  return {low, high};
+}
+
 /// From the first to the last byte of the elements, or of those in some rows of axis 0.
-Range byte_range(const Layout& layout);
+inline Range byte_range(const Layout& layout) {
+  return reach(layout, layout.offset, 0).scaled(itemsize(layout.dtype));
+}
 Range byte_range(const Layout& layout, Range rows);
 
 /// The bytes of the elements and no others, unless those lie in more than 4096 runs.

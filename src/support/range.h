@@ -53,6 +53,7 @@ class RangeSet {
     }
   }
   void remove(Range range);
+  void clear() { ranges_.clear(); }
 
   bool empty() const { return ranges_.empty(); }
   bool overlaps(Range range) const;

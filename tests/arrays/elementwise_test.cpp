@@ -10,6 +10,10 @@ namespace abreast::test {
 namespace {
 
 using Kind = Error::Kind;
+
+Array apply_to(Op op, std::span<const Operand> operands) {
+  return apply_op(op, std::vector<OperandRef>(operands.begin(), operands.end()));
+}
 using Wide = long double;
 using WideComplex = std::complex<Wide>;
 
@@ -77,7 +81,7 @@ Array on_all_combinations(Op op, const Array& values) {
   }
   // Integers have no negative powers.
   if (op == Op::pow && is_integer(values.dtype())) operands[1] = maximum(operands[1], 0);
-  return apply_op(op, operands);
+  return apply_to(op, operands);
 }
 
 TEST(Exact, OperationsGiveTheBitsOfOneCpuThread) {
@@ -187,7 +191,7 @@ TEST(Bounded, RealFunctionsAreWithinFourUlps) {
     for (const auto& [op, reference] : real_references) {
       std::vector<Operand> operands = {a, b};
       const Doubles actual =
-          doubles(apply_op(op, std::span(operands).first(detail::info(op).inputs)));
+          doubles(apply_to(op, std::span(operands).first(detail::info(op).inputs)));
       for (std::size_t i = 0; i < actual.size(); ++i) {
         const Wide exact = reference(first[i], second[i]);
         const double rounded =
@@ -232,7 +236,7 @@ TEST(Bounded, ComplexFunctionsAreWithinEightEpsilons) {
     for (const auto& [op, function] : complex_references) {
       std::vector<Operand> operands = {z};
       expect_near(
-          apply_op(op, operands),
+          apply_to(op, operands),
           [&, f = function](std::size_t i) {
             const WideComplex exact = f(inputs[i]);
             return std::pair(exact, std::abs(exact));

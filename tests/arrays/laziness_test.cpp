@@ -182,5 +182,25 @@ TEST(ForeignMemory, AnyStridesAreBorrowedAndTheOwnerIsKept) {
   EXPECT_TRUE(watch.expired());
 }
 
+TEST(Loops, ThatRepeatAPlanFollowTheirOwnArraysNumbersAndNames) {
+  const Array x = asarray({4.0, 9.0});
+  const Array y = asarray({1.0, 2.0});
+  const auto formula = [](const Array& a, const Array& b, double scale) {
+    return doubles(a * scale - b);
+  };
+  EXPECT_EQ(formula(x, y, 2), (Doubles{7, 16}));
+  EXPECT_EQ(formula(y, x, 2), (Doubles{-2, -5}));
+  EXPECT_EQ(formula(x, x, 2), (Doubles{4, 9}));
+  EXPECT_EQ(formula(x, y, 3), (Doubles{11, 25}));
+  EXPECT_EQ(formula(flip(x), y, 3), (Doubles{26, 10}));
+  const Array named = x * 3.0;
+  EXPECT_EQ(doubles(named - y), (Doubles{11, 25}));
+  EXPECT_EQ(doubles(named), (Doubles{12, 27}));
+
+  const Array z = asarray<Complex>({0, 1, 0, 0});
+  EXPECT_EQ(fft::fft(z).to_vector<Complex>()[1], Complex(0, -1));
+  EXPECT_EQ(fft::ifft(z, {.norm = fft::Norm::forward}).to_vector<Complex>()[1], Complex(0, 1));
+}
+
 }  // namespace
 }  // namespace abreast::test
