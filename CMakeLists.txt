@@ -3,6 +3,7 @@ project(abreast VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Arrays on all of a machine's CPU cores and GPUs at once")
 
 option(ABREAST_CUDA "Build the CUDA plug-in where the toolkit is found" ON)
+option(ABREAST_PYTHON "Build the Python package" OFF)
 option(ABREAST_TESTS "Build the tests" OFF)
 option(ABREAST_BENCH "Build the benchmarks" OFF)
 option(ABREAST_WERROR "Treat compiler warnings as errors" OFF)
@@ -24,6 +25,12 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 # Exact operations must round as written, on every device.
 add_compile_options(-ffp-contract=off -Wall -Wextra $<$<BOOL:${ABREAST_WERROR}>:-Werror>)
+# GCC raises this one falsely for std::variant and std::optional.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+# It clears small structures with `rep stos`, whose start-up would be a third of a recorded call.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-mstringop-strategy=libcall>)
+endif()
 
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
@@ -34,6 +41,9 @@ endif()
 add_subdirectory(src)
 add_subdirectory(cli)
 include(cmake/install.cmake)
+if(ABREAST_PYTHON)
+  add_subdirectory(bindings/python)
+endif()
 if(ABREAST_TESTS)
   enable_testing()
   add_subdirectory(tests)

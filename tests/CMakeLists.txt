@@ -26,6 +26,11 @@ foreach(line IN LISTS lines)
   list(POP_FRONT line name)
   add_test(NAME arrays_on_${name} COMMAND array_tests --gtest_brief=1)
   set_tests_properties(arrays_on_${name} PROPERTIES ENVIRONMENT "${line};${cache}" SKIP_RETURN_CODE 77)
+  if(ABREAST_PYTHON)
+    add_test(NAME python_on_${name} COMMAND Python::Interpreter -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/python)
+    set_tests_properties(python_on_${name} PROPERTIES
+      ENVIRONMENT "${line};${cache};PYTHONPATH=${PROJECT_BINARY_DIR}/python" SKIP_RETURN_CODE 77)
+  endif()
 endforeach()
 
 add_test(NAME core COMMAND core_tests --gtest_brief=1)

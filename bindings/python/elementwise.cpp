@@ -1,0 +1,189 @@
+// Operators, and a function for each row of elementwise.def.
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "module.h"
+#include "numpy_arrays.h"
+
+namespace abreast::python {
+namespace {
+
+template <class... Inputs>
+Array apply_to(Op op, Inputs... inputs) {
+  return apply_to_all(op, std::array<nb::handle, sizeof...(Inputs)>{inputs...});
+}
+
+/// Makes the result in its place, as moving it there would take a fifth of the time.
+template <class... Inputs>
+Result call(Op op, nb::handle out, Inputs... inputs) {
+  if (!out.is_none()) return deliver(apply_to(op, inputs...), out);
+  nb::object result = nb::inst_alloc(array_type);
+  auto* handle = new (nb::inst_ptr<Handle>(result)) Handle{apply_to(op, inputs...)};
+  handle->is_number = handle->array.ndim() == 0;
+  nb::inst_mark_ready(result);
+  return result;
+}
+
+/// Leaves the operation to the other operand's type, unless that is one that we know.
+Result operate(Op op, nb::handle a, nb::handle b) {
+  if (!is_operand(a) || !is_operand(b)) return nb::not_implemented();
+  return call(op, nb::none(), a, b);
+}
+
+void bind_operator(nb::class_<Handle>& array, const std::string& name, Op op) {
+  array.def(
+      name.c_str(), [op](nb::handle self, Input other) { return operate(op, self, other); },
+      nb::is_operator());
+}
+
+Result update(Op op, nb::pointer_and_handle<Handle> self, Input other) {
+  if (self.p->is_number) return nb::not_implemented();
+  // Declining an unknown operand would let `x += y` name a new array, and leave the old one as it
+  // was.
+  const Array& x = self.p->array;
+  apply_in_place(op, x, to_operand(other, is_floating(x.dtype())));
+  return nb::borrow(self.h);
+}
+
+void bind_arithmetic(nb::class_<Handle>& array, const std::string& word, Op op) {
+  bind_operator(array, "__" + word + "__", op);
+  array.def(("__r" + word + "__").c_str(),
+            [op](nb::handle self, Input other) { return operate(op, other, self); },
+            nb::is_operator());
+  array.def(
+      ("__i" + word + "__").c_str(),
+      [op](nb::pointer_and_handle<Handle> self, Input other) { return update(op, self, other); },
+      nb::is_operator());
+}
+
+/// The interpreter calls this straight from `a + b`, and need not look for `__add__`.
+template <Op op>
+PyObject* quick_operator(PyObject* a, PyObject* b) noexcept {
+  try {
+    return operate(op, a, b).release().ptr();
+  } catch (...) {
+    set_python_error(std::current_exception());
+    return nullptr;
+  }
+}
+
+void bind_operators(nb::class_<Handle>& array) {
+  for (const auto& [word, op] : {std::pair("add", Op::add),
+                                 {"sub", Op::subtract},
+                                 {"mul", Op::multiply},
+                                 {"truediv", Op::divide},
+                                 {"floordiv", Op::floor_divide},
+                                 {"mod", Op::remainder},
+                                 {"pow", Op::pow},
+                                 {"and", Op::bitwise_and},
+                                 {"or", Op::bitwise_or},
+                                 {"xor", Op::bitwise_xor},
+                                 {"lshift", Op::bitwise_left_shift},
+                                 {"rshift", Op::bitwise_right_shift}}) {
+    bind_arithmetic(array, word, op);
+  }
+  for (const auto& [name, op] : {std::pair("__eq__", Op::equal),
+                                 {"__ne__", Op::not_equal},
+                                 {"__lt__", Op::less},
+                                 {"__le__", Op::less_equal},
+                                 {"__gt__", Op::greater},
+                                 {"__ge__", Op::greater_equal}}) {
+    bind_operator(array, name, op);
+  }
+  for (const auto& [name, op] : {std::pair("__neg__", Op::negative),
+                                 {"__pos__", Op::positive},
+                                 {"__abs__", Op::abs},
+                                 {"__invert__", Op::bitwise_invert},
+                                 {"conj", Op::conj},
+                                 {"conjugate", Op::conj}}) {
+    array.def(name, [op = op](nb::handle self) { return call(op, nb::none(), self); });
+  }
+  PyNumberMethods& slots = *array_type->tp_as_number;
+  slots.nb_add = quick_operator<Op::add>;
+  slots.nb_subtract = quick_operator<Op::subtract>;
+  slots.nb_multiply = quick_operator<Op::multiply>;
+  slots.nb_true_divide = quick_operator<Op::divide>;
+
+  array.def("__divmod__", [](nb::handle self, Input other) {
+    return nb::make_tuple(computed(apply_to(Op::floor_divide, self, other)),
+                          computed(apply_to(Op::remainder, self, other)));
+  });
+  array.def("__contains__", [](nb::handle self, Input value) {
+    return is_operand(value) && any(apply_to(Op::equal, self, value)).item<bool>();
+  });
+}
+
+void bind_function(Module& m, const char* name, Op op, int inputs) {
+  if (nb::hasattr(m, name)) return;
+  const std::string doc = op == Op::fma ? "`x1 * x2 + x3` for each element, rounded once."
+                                        : std::string("`numpy.") + name + "` of each element.";
+  const auto out = "out"_a = nb::none();
+  if (inputs == 1) {
+    m.def(name, [op](Input x, nb::handle to) { return call(op, to, x); }, "x"_a, out, doc.c_str());
+  } else if (inputs == 2) {
+    m.def(
+        name, [op](Input a, Input b, nb::handle to) { return call(op, to, a, b); }, "x1"_a, "x2"_a,
+        out, doc.c_str());
+  } else {
+    m.def(
+        name, [op](Input a, Input b, Input c, nb::handle to) { return call(op, to, a, b, c); },
+        "x1"_a, "x2"_a, "x3"_a, out, doc.c_str());
+  }
+}
+
+}  // namespace
+
+bool is_operand(nb::handle object) {
+  PyObject* raw = object.ptr();
+  return Py_TYPE(raw) == array_type || PyFloat_Check(raw) || PyLong_Check(raw) ||
+         PyComplex_Check(raw) || is_plain_numpy(object) || PyList_Check(raw) || PyTuple_Check(raw);
+}
+
+Array apply_to_all(Op op, std::span<const nb::handle> inputs) {
+  const auto holds_floats = [](nb::handle input) {
+    const Handle* handle = handle_in(input);
+    return handle != nullptr && is_floating(handle->array.dtype());
+  };
+  detail::SmallVector<Operand, 3> converted;
+  detail::SmallVector<OperandRef, 3> operands;
+  for (const nb::handle input : inputs) {
+    if (const Handle* handle = handle_in(input)) {
+      operands.emplace_back(handle->array);
+    } else {
+      const bool among_floats = op == Op::divide || std::ranges::any_of(inputs, holds_floats);
+      operands.emplace_back(converted.emplace_back(to_operand(input, among_floats)));
+    }
+  }
+  return apply_op(op, operands);
+}
+
+void bind_elementwise(Module& m) {
+  bind_operators(m.array);
+  m.def_with_method(
+      "round",
+      [](Array x, Index decimals, nb::handle out) {
+        return deliver(round(std::move(x), decimals), out);
+      },
+      "decimals"_a = 0, "out"_a = nb::none(),
+      "Rounds to so many decimal places, and halves to even.");
+  m.def_with_method(
+      "clip",
+      [](Array x, std::optional<Operand> low, std::optional<Operand> high, nb::handle out) {
+        return deliver(clip_between(std::move(x), std::move(low), std::move(high)), out);
+      },
+      "min"_a = nb::none(), "max"_a = nb::none(), "out"_a = nb::none(),
+      "Limits each element to the bounds that are given.");
+  m.def(
+      "where",
+      [](Input condition, Input a, Input b) {
+        return computed(apply_to(Op::where, condition, a, b));
+      },
+      "condition"_a, "x1"_a, "x2"_a, "`x1` where the condition holds, and `x2` elsewhere.");
+#define ABREAST_OP(name, inputs, ...) bind_function(m, #name, Op::name, inputs);
+#include "abreast/elementwise.def"
+#undef ABREAST_OP
+}
+
+}  // namespace abreast::python

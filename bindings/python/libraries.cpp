@@ -1,0 +1,101 @@
+// FFTs, linear algebra and files.
+
+#include <nanobind/stl/filesystem.h>
+
+#include <string>
+
+#include "module.h"
+
+namespace abreast::python {
+namespace {
+
+using OverAxis = Array (*)(Array, const fft::Options&);
+using OverAxes = Array (*)(Array, const fft::OptionsN&);
+
+void bind_transforms(nb::module_& m, const std::string& name, OverAxis one, OverAxes two,
+                     OverAxes many, const std::string& doc) {
+  m.def(
+      name.c_str(),
+      [one](Array x, std::optional<Index> n, Index axis, fft::Norm norm) {
+        return Handle{one(std::move(x), {n, axis, norm})};
+      },
+      "x"_a, "n"_a = nb::none(), "axis"_a = -1, "norm"_a = nb::none(),
+      (doc + " along one axis. `n` crops the signal, or pads it with zeros.").c_str());
+  const auto over_axes = [&](const char* suffix, OverAxes transform, const char* axes_doc) {
+    m.def((name + suffix).c_str(),
+          [transform](Array x, const std::optional<Shape>& lengths, const Axes& axes,
+                      fft::Norm norm) {
+            return Handle{transform(std::move(x), {lengths.value_or(Shape()), axes, norm})};
+          },
+          "x"_a, "s"_a = nb::none(), "axes"_a = nb::none(), "norm"_a = nb::none(),
+          (doc + axes_doc + " `s` gives the signal's lengths.").c_str());
+  };
+  over_axes("2", two, ", by default over the last two axes.");
+  over_axes("n", many, ", by default over all axes.");
+}
+
+void bind_fft(nb::module_ m) {
+  bind_transforms(m, "fft", fft::fft, fft::fft2, fft::fftn, "The Fourier transform");
+  bind_transforms(m, "ifft", fft::ifft, fft::ifft2, fft::ifftn, "The inverse transform");
+  bind_transforms(m, "rfft", fft::rfft, fft::rfft2, fft::rfftn,
+                  "Half the transform of a real signal");
+  bind_transforms(m, "irfft", fft::irfft, fft::irfft2, fft::irfftn,
+                  "The real signal of half a spectrum");
+  m.def("fftshift", giving_array(fft::fftshift), "x"_a, "axes"_a = nb::none(),
+        "Moves frequency 0 to the middle.");
+  m.def("ifftshift", giving_array(fft::ifftshift), "x"_a, "axes"_a = nb::none(),
+        "Undoes `fftshift`.");
+  m.def("fftfreq", giving_array(fft::fftfreq), "n"_a, "d"_a = 1.0,
+        "The frequencies of `fft`'s result, for samples `d` apart.");
+  m.def("rfftfreq", giving_array(fft::rfftfreq), "n"_a, "d"_a = 1.0,
+        "The frequencies of `rfft`'s result, for samples `d` apart.");
+}
+
+void bind_products(Module& m) {
+  const auto product = [](nb::handle a, nb::handle b, nb::handle other) -> Result {
+    if (!is_operand(other)) return nb::not_implemented();
+    return nb::cast(computed(matmul(to_array(a), to_array(b))));
+  };
+  m.array.def(
+      "__matmul__", [=](nb::handle self, Input other) { return product(self, other, other); },
+      nb::is_operator());
+  m.array.def(
+      "__rmatmul__", [=](nb::handle self, Input other) { return product(other, self, other); },
+      nb::is_operator());
+  m.array.def(
+      "__imatmul__",
+      [](nb::handle self, Array other) {
+        return deliver(matmul(to_array(self), std::move(other)), self);
+      },
+      nb::is_operator());
+  m.def(
+      "matmul",
+      [](Array a, Array b, nb::handle out) {
+        return deliver(matmul(std::move(a), std::move(b)), out);
+      },
+      "x1"_a, "x2"_a, "out"_a = nb::none(),
+      "`x1 @ x2`: matrices are the last two axes, and the others broadcast.");
+  m.def_with_method(
+      "dot",
+      [](Array a, Array b, nb::handle out) {
+        return deliver(dot(std::move(a), std::move(b)), out);
+      },
+      "y"_a, "out"_a = nb::none(), "`numpy.dot`, for a `y` of at most two axes.");
+}
+
+}  // namespace
+
+void bind_libraries(Module& m) {
+  bind_fft(m.def_submodule("fft", "Fourier transforms of any length, as in `numpy.fft`."));
+  bind_products(m);
+  nb::module_ algebra = m.def_submodule("linalg", "Linear algebra.");
+  algebra.def("solve", giving_array(linalg::solve), "a"_a, "b"_a,
+              "The `x` for which `a @ x` is `b`. A singular matrix is raised when `x` is read.");
+  algebra.attr("LinAlgError") = nb::module_::import_("numpy.linalg").attr("LinAlgError");
+
+  m.def("load", giving_array(load), "file"_a, "Reads a .npy file.");
+  m.def("save", save, "file"_a, "x"_a,
+        "Writes a .npy file under exactly that name, whole or not at all.");
+}
+
+}  // namespace abreast::python

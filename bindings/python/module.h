@@ -1,0 +1,53 @@
+#pragma once
+
+#include "arguments.h"
+
+namespace abreast::python {
+
+using namespace nb::literals;  // NOLINT(google-build-using-namespace)
+
+/// The module `abreast`, while it is being filled.
+struct Module : nb::module_ {
+  nb::class_<Handle> array;
+
+  /// Defines `abreast.name(x, ...)` and `x.name(...)`.
+  template <class Function, class... Annotations>
+  void def_with_method(const char* name, const Function& function, const Annotations&... rest) {
+    def(name, Function(function), "x"_a, rest...);
+    array.def(name, Function(function), rest...);
+  }
+};
+
+/// For a function whose result is an array, and no number, even if it has no axes.
+template <class... Arguments>
+auto giving_array(Array (*function)(Arguments...)) {
+  return [function](Arguments... arguments) {
+    return Handle{function(std::forward<Arguments>(arguments)...)};
+  };
+}
+
+void bind_array(Module& m);
+void bind_creation(Module& m);
+void bind_dlpack(Module& m);
+void bind_elementwise(Module& m);
+void bind_indexing(Module& m);
+void bind_libraries(Module& m);
+void bind_reductions(Module& m);
+void bind_runtime(Module& m);
+void bind_shapes(Module& m);
+void bind_ufuncs(Module& m);
+
+/// Raises a C++ exception in Python, for code that nanobind does not call.
+void set_python_error(const std::exception_ptr& exception) noexcept;
+
+/// Lets other threads run during waits, and Ctrl-C interrupt them.
+void join_interpreter();
+
+/// Applies an elementwise operation to Python objects.
+Array apply_to_all(Op op, std::span<const nb::handle> inputs);
+/// Whether an operator should take this object, rather than leave the operation to its type.
+bool is_operand(nb::handle object);
+/// What stands between the brackets of `x[...]`.
+std::vector<Selector> to_selectors(nb::handle key);
+
+}  // namespace abreast::python

@@ -1,0 +1,70 @@
+#include "module.h"
+
+namespace abreast::python {
+namespace {
+
+using Reduction = Array (*)(Array, const Axes&, bool);
+
+Array as(Array x, std::optional<DType> dtype) {
+  return dtype && dtype != x.dtype() ? astype(std::move(x), *dtype) : x;
+}
+
+}  // namespace
+
+// The parameters come in NumPy's order, which `numpy.sum(x)` passes on to the method.
+void bind_reductions(Module& m) {
+  const auto axis = "axis"_a = nb::none();
+  const auto dtype = "dtype"_a = nb::none();
+  const auto out = "out"_a = nb::none();
+  const auto keepdims = "keepdims"_a = false;
+
+  const auto accumulating = [&](const char* name, Reduction reduce, const char* doc) {
+    m.def_with_method(
+        name,
+        [reduce](Array x, const Axes& axes, std::optional<DType> type, nb::handle to, bool keep) {
+          return deliver(as(reduce(as(std::move(x), type), axes, keep), type), to);
+        },
+        axis, dtype, out, keepdims, doc);
+  };
+  accumulating("sum", sum, "Adds neighbours in pairs, so the bits are the same on any devices.");
+  accumulating("prod", prod, "The product over some axes, by default all.");
+  accumulating("mean", mean, "The mean over some axes, by default all.");
+
+  const auto selecting = [&](const char* name, Reduction reduce, const char* doc) {
+    m.def_with_method(
+        name,
+        [reduce](Array x, const Axes& axes, nb::handle to, bool keep) {
+          return deliver(reduce(std::move(x), axes, keep), to);
+        },
+        axis, out, keepdims, doc);
+  };
+  selecting("min", min, "The least element, or NaN if there is one.");
+  selecting("max", max, "The greatest element, or NaN if there is one.");
+  selecting("any", any, "Whether any element is not zero.");
+  selecting("all", all, "Whether no element is zero.");
+
+  const auto spread = [&](const char* name, auto* reduce, const char* doc) {
+    m.def_with_method(
+        name,
+        [reduce](Array x, const Axes& axes, std::optional<DType> type, nb::handle to, double ddof,
+                 bool keep, std::optional<double> correction) {
+          return deliver(reduce(as(std::move(x), type), axes, keep, correction.value_or(ddof)), to);
+        },
+        axis, dtype, out, "ddof"_a = 0, keepdims, "correction"_a = nb::none(), doc);
+  };
+  spread("var", var, "The variance. The divisor is the count less `ddof`, or `correction`.");
+  spread("std", stddev, "The square root of `var`.");
+
+  const auto searching = [&](const char* name, auto* search, const char* doc) {
+    m.def_with_method(
+        name,
+        [search](Array x, std::optional<Index> along, nb::handle to, bool keep) {
+          return deliver(search(std::move(x), along, keep), to);
+        },
+        axis, out, keepdims, doc);
+  };
+  searching("argmin", argmin, "The first position of the least element, or of a NaN.");
+  searching("argmax", argmax, "The first position of the greatest element, or of a NaN.");
+}
+
+}  // namespace abreast::python

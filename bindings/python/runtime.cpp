@@ -1,0 +1,155 @@
+// Devices, waiting and reports.
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <functional>
+
+#include "abreast/embedding.h"
+#include "module.h"
+
+namespace abreast::python {
+namespace {
+
+/// The end of a scope runs the recorded work where Ctrl-C cannot interrupt it, so that goes first.
+void leave(const nb::args& exception, const std::function<void()>& end_scope) {
+  try {
+    (exception[0].is(PyExc_KeyboardInterrupt) ? set_work_aside : start)();
+  } catch (...) {
+    end_scope();
+    throw;
+  }
+  end_scope();
+}
+
+struct Use {
+  explicit Use(std::string_view list) : scope(std::in_place, list) {}
+  ~Use() {
+    if (scope) scope->keep();
+  }
+
+  std::optional<DeviceScope> scope;
+};
+
+struct Explain {
+  Report so_far() const { return explanation ? explanation->report() : finished; }
+
+  std::optional<Explanation> explanation;
+  Report finished;
+};
+
+nb::typed<nb::dict, nb::str, nb::any> to_dict(const Report& report) {
+  const nb::object dict = nb::builtins()["dict"];
+  nb::list steps;
+  for (const StepRecord& step : report.steps) {
+    nb::list shares;
+    for (const ShareRecord& share : step.devices) {
+      shares.append(dict("name"_a = share.name, "rows"_a = share.rows, "seconds"_a = share.seconds,
+                         "bytes_moved"_a = share.bytes_moved));
+    }
+    steps.append(dict("name"_a = step.name, "seconds"_a = step.seconds, "devices"_a = shares));
+  }
+  return nb::borrow<nb::dict>(dict("launches"_a = report.launches, "compiles"_a = report.compiles,
+                                   "bytes_moved"_a = report.bytes_moved, "steps"_a = steps,
+                                   "steps_left_out"_a = report.steps_left_out));
+}
+
+void collect(nb::handle object, std::vector<Array>& arrays) {
+  if (const Handle* handle = handle_in(object)) {
+    arrays.push_back(handle->array);
+  } else {
+    nb::raise_type_error("wait takes Abreast's arrays, and lists of them, not a %s",
+                         nb::inst_name(object).c_str());
+  }
+}
+
+void wait_for(const nb::args& objects) {
+  if (objects.size() == 0) return wait();
+  std::vector<Array> arrays;
+  for (const nb::handle object : objects) {
+    if (PyList_Check(object.ptr()) || PyTuple_Check(object.ptr())) {
+      for (const nb::handle item : object) collect(item, arrays);
+    } else {
+      collect(object, arrays);
+    }
+  }
+  wait(arrays);
+}
+
+void bind_devices(Module& m) {
+  nb::class_<DeviceInfo>(m, "DeviceInfo",
+                         "A device. Its speeds are estimated from its description.")
+      .def_ro("name", &DeviceInfo::name, "As a device list spells it.")
+      .def_ro("kind", &DeviceInfo::kind, "'cpu' or 'cuda'.")
+      .def_ro("model", &DeviceInfo::model)
+      .def_ro("memory", &DeviceInfo::memory, "In bytes.")
+      .def_ro("bandwidth", &DeviceInfo::bandwidth, "Bytes a second.")
+      .def_ro("float32_rate", &DeviceInfo::float32_rate, "Operations a second.")
+      .def_ro("float64_rate", &DeviceInfo::float64_rate, "Operations a second.")
+      .def_ro("unusable", &DeviceInfo::unusable, "Why it cannot be used; empty if it can.")
+      .def("__repr__", [](const DeviceInfo& device) {
+        return "<" + device.name + ": " + device.model +
+               (device.unusable.empty() ? "" : "; unusable: " + device.unusable) + ">";
+      });
+  m.def("devices", devices, "The CPU and each GPU of this machine, usable or not.");
+
+  nb::class_<Use>(m, "use",
+                  "Runs this thread's new work on a device list, such as 'cuda0,cpu'.\n\n"
+                  "In a `with` statement, the list before it comes back at the end.")
+      .def(nb::init<std::string_view>(), "devices"_a)
+      .def("__enter__",
+           [](const Use& self) {
+             if (!self.scope)
+               throw std::runtime_error("a use(...) serves one with statement; call it again");
+           })
+      .def("__exit__", [](Use& self, const nb::args& exception) {
+        leave(exception, [&] { self.scope.reset(); });
+      });
+
+  nb::class_<MemoryUse>(m, "MemoryUse", "One device's memory, in bytes.")
+      .def_ro("device", &MemoryUse::device)
+      .def_ro("in_use", &MemoryUse::in_use, "By arrays and work space.")
+      .def_ro("peak", &MemoryUse::peak, "The most in use since `reset_peak_memory`.")
+      .def_ro("cached", &MemoryUse::cached, "Kept for reuse.")
+      .def("__repr__", [](const MemoryUse& use) {
+        return nb::str("<{}: {:,} bytes in use, {:,} at the peak, {:,} cached>")
+            .format(use.device, use.in_use, use.peak, use.cached);
+      });
+  m.def("memory_use", memory_use, "For each device of this thread's list.");
+  m.def("reset_peak_memory", reset_peak_memory, "Lowers each peak to what is in use now.");
+}
+
+}  // namespace
+
+void bind_runtime(Module& m) {
+  bind_devices(m);
+  m.def("wait", wait_for, "arrays"_a,
+        "Finishes this thread's work and these arrays, and raises an error that marks them.");
+  nb::class_<Explain>(m, "explain",
+                      "`with explain() as report:` records each step's devices, rows and time.")
+      .def(nb::init<>())
+      .def(
+          "__enter__",
+          [](Explain& self) -> Explain& {
+            self.explanation.emplace();
+            return self;
+          },
+          nb::rv_policy::none)
+      .def("__exit__",
+           [](Explain& self, const nb::args& exception) {
+             leave(exception, [&] {
+               self.finished = self.so_far();
+               self.explanation.reset();
+             });
+           })
+      .def(
+          "to_dict", [](const Explain& self) { return to_dict(self.so_far()); },
+          "The totals and the steps so far.")
+      .def("__repr__", [](const Explain& self) { return to_string(self.so_far()); });
+  m.def("_prefer_cuda_libraries", prefer_cuda_libraries);
+  m.attr("__version__") = version();
+}
+
+}  // namespace abreast::python
