@@ -23,8 +23,7 @@ std::vector<double> random_values(Index count, int seed, double low = 0);
 void report(const std::string& job, const Figures& seconds, double error, double tolerance,
             const Figures& extras = {});
 
-void formula_job(const std::string& name, Index side);
-void large_product_job(Index side);
+void measure_bandwidth();
 void cpu_library_jobs();
 
 }  // namespace abreast::bench

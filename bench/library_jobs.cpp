@@ -38,12 +38,12 @@ void product(int m, int k, int n) {
   const PeerArray<double> right(copy(b));
   const PeerArray<double> expected(empty({m, n}));
   Array c;
-  const auto seconds = race({{"abreast", [&] { wait(c = matmul(a, b)); }},
+  const auto seconds = race({{"Abreast", [&] { wait(c = matmul(a, b)); }},
                              {"OpenBLAS", [&] {
                                 cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, 1,
                                             left.data(), k, right.data(), n, 0, expected.data(), n);
                               }}});
-  report(fmt::format("product, {}×{} by {}×{} float64", m, k, k, n), seconds,
+  report(fmt::format("product, {}x{} by {}x{} float64", m, k, k, n), seconds,
          relative_error(c, expected.array), 1e-13);
 }
 
@@ -54,9 +54,9 @@ void transform(const Shape& shape) {
   const PeerArray<fftw_complex> input(empty(shape, x.dtype()));
   const PeerArray<fftw_complex> expected(empty(shape, x.dtype()));
   Array y;
-  std::map<std::string, Action> actions = {{"abreast", [&] { wait(y = fft::fftn(x)); }}};
+  std::map<std::string, Action> actions = {{"Abreast", [&] { wait(y = fft::fftn(x)); }}};
   // Abreast measures its plan once a size is in heavy use. It must not learn from the peer's.
-  for (const detail::Stopwatch watch; watch.seconds() < 2;) actions["abreast"]();
+  for (const detail::Stopwatch watch; watch.seconds() < 2;) actions["Abreast"]();
   fftw_forget_wisdom();
 
   const std::vector<int> lengths(shape.begin(), shape.end());
@@ -73,14 +73,13 @@ void transform(const Shape& shape) {
   assign(input.array, x);
   Figures seconds = race(actions);
   const double alone = seconds.extract("alone").mapped();
-  report(fmt::format("FFT, {} complex128", fmt::join(shape, "×")), seconds,
+  report(fmt::format("FFT, {} complex128", fmt::join(shape, "x")), seconds,
          relative_error(y, expected.array), 1e-13, {{"peer_on_one_thread", alone}});
 }
 
 }  // namespace
 
 void cpu_library_jobs() {
-  const auto scope = use("cpu");
   for (const Shape& shape :
        {Shape{64}, Shape{1024}, Shape{32768}, Shape{10007}, Shape{1 << 18}, Shape{128, 128},
         Shape{384, 384}, Shape{512, 512}, Shape{1000, 768}, Shape{64, 64, 64}}) {

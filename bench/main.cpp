@@ -1,23 +1,19 @@
-// Times one job on the default device list, and prints a line of JSON for each result.
+// What run.py cannot time from Python, on the CPU. Each result is a line of JSON.
 //
-// Usage: abreast_bench formula SIDE | log SIDE | product SIDE | libraries
+// Usage: abreast_bench libraries | bandwidth
 
 #include <exception>
 #include <iostream>
-#include <string>
-#include <vector>
+#include <string_view>
 
 #include "harness.h"
 
 int main(int argc, char** argv) try {
-  using namespace abreast::bench;  // NOLINT(google-build-using-namespace)
-  const std::vector<std::string> words(argv + 1, argv + argc);
-  if (words.at(0) == "libraries") {
-    cpu_library_jobs();
-  } else if (words[0] == "product") {
-    large_product_job(std::stol(words.at(1)));
+  const auto scope = abreast::use("cpu");
+  if (argc == 2 && std::string_view(argv[1]) == "bandwidth") {
+    abreast::bench::measure_bandwidth();
   } else {
-    formula_job(words[0], std::stol(words.at(1)));
+    abreast::bench::cpu_library_jobs();
   }
   return 0;
 } catch (const std::exception& error) {

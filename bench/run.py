@@ -1,73 +1,77 @@
-"""Times Abreast's jobs beside their peers, and prints the ratios."""
+"""Times Abreast's jobs beside the installed peers, checks the results, and prints the ratios."""
 
 import argparse
+import contextlib
 import json
-import os
-import statistics
 import subprocess
-import time
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
 
-import peers
+import abreast as ab
+import overheads
+from jobs import JOBS
+from race import Result, race
 
-
-class Target(NamedTuple):
-    devices: str
-    job: str
-    sides: tuple[int, ...] = ()  # the target's own size, then one that nothing was tuned to
+TARGETS = [*JOBS, "C10", "G22", "record", "import"]
 
 
-TARGETS = {
-    "C2": Target("cpu", "log", (6000, 3333)),
-    "C3": Target("cpu", "formula", (6000, 3333)),
-    "C10": Target("cpu", "libraries"),
-    "G8": Target("cuda0", "product", (8192, 5001)),
-    "G10": Target("cuda0", "formula", (16384, 9999)),
-}
+def in_cpp(build: Path, job: str) -> list[Result]:
+    lines = subprocess.check_output([build / "bin" / "abreast_bench", job]).splitlines()
+    return [json.loads(line) for line in lines]
 
 
-def median_seconds(call: Callable[[], object]) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        call()
-        return time.perf_counter() - start
-
-    times = [once() for _ in range(17)]
-    return statistics.median(times[2:])
-
-
-def ours(build: Path, devices: str, *arguments: str) -> list[dict[str, Any]]:
-    lines = subprocess.check_output(
-        [build / "bin" / "abreast_bench", *arguments], env=os.environ | {"ABREAST_DEVICES": devices}
-    )
-    return [json.loads(line) for line in lines.splitlines()]
-
-
-def measure(build: Path, target: Target) -> Iterator[dict[str, Any]]:
-    if not target.sides:
-        yield from ours(build, target.devices, target.job)
-    for side in target.sides:
-        (result,) = ours(build, target.devices, target.job, str(side))
-        calls = (peers.on_cpu if target.devices == "cpu" else peers.on_gpu)(target.job, side)
-        result["seconds"] |= {name: median_seconds(call) for name, call in calls.items()}
+def measure(target: str, build: Path) -> Iterator[Result]:
+    on_gpu = target.startswith("G")
+    for job in JOBS.get(target, []):
+        with contextlib.nullcontext() if on_gpu else ab.use("cpu"):
+            result = race(job, on_gpu)
+        if target == "C3":
+            rows, columns = job.shapes["a"]
+            moved = 3 * 8 * rows * columns / result["seconds"]["Abreast"]
+            result["bandwidth"] = moved / in_cpp(build, "bandwidth")[0]["bytes_per_second"]
         yield result
+    if target == "C10":
+        for result in in_cpp(build, "libraries"):
+            peer = min(time for name, time in result["seconds"].items() if name != "Abreast")
+            yield result | ({"goal": 0.95} if peer >= 50e-6 else {"most_seconds": peer + 2e-6})
+    others = {
+        "G22": overheads.compiling,
+        "record": overheads.recording,
+        "import": overheads.importing,
+    }
+    if target in others:
+        yield from others[target]()
 
 
-def describe(name: str, result: dict[str, Any]) -> str:
-    others = dict(result["seconds"])
-    own = others.pop("abreast")
-    peer = min(others, key=others.__getitem__)
-    text = f"{name:4}{result['job']:38}{own * 1e3:10.4f} ms"
-    text += f"  {peer:11}{others[peer] * 1e3:10.4f} ms {others[peer] / own:6.2f}x"
+def as_text(seconds: float) -> str:
+    scale, unit = (1e9, "ns") if seconds < 1e-6 else (1e6, "µs") if seconds < 1e-3 else (1e3, "ms")
+    return f"{seconds * scale:.{3 if seconds * scale < 999 else 4}g} {unit}"
+
+
+def fastest(seconds: dict[str, float]) -> tuple[str, float] | None:
+    peers = sorted((name for name in seconds if name != "Abreast"), key=seconds.__getitem__)
+    return (peers[0], seconds[peers[0]]) if peers else None
+
+
+def describe(result: Result) -> str:
+    """A row of a Markdown table."""
+    own, peer = result["seconds"]["Abreast"], fastest(result["seconds"])
+    if "most_seconds" in result:
+        goal, met = f"under {as_text(result['most_seconds'])}", own < result["most_seconds"]
+    else:
+        goal, met = f"{result['goal']:g}x", peer is not None and peer[1] / own >= result["goal"]
+    notes = []
+    if whole := fastest(result.get("seconds_without_loop", {})):
+        notes.append(f"without the loop: {whole[0].removesuffix(' whole')} {as_text(whole[1])}")
     if "peak_memory" in result:
-        text += f"  peak memory {result['peak_memory']:.1%} of inputs and output"
-    if "peer_on_one_thread" in result:
-        text += f"  {peer} on one thread {result['peer_on_one_thread'] * 1e3:.4f} ms"
+        notes.append(f"peak memory {result['peak_memory']:.0%}")
     if "bandwidth" in result:
-        text += f", {result['bandwidth']:.0%} of memory bandwidth"
-    return text
+        notes.append(f"{result['bandwidth']:.0%} of memory bandwidth")
+        met |= result["bandwidth"] >= 0.9
+    cells = [result["target"], f"`{result['job']}`", as_text(own)]
+    cells += [f"{peer[0]} {as_text(peer[1])}", f"{peer[1] / own:.2f}x"] if peer else ["", ""]
+    return "| " + " | ".join([*cells, goal if met else f"{goal}, missed", "; ".join(notes)]) + " |"
 
 
 def main() -> None:
@@ -79,16 +83,21 @@ def main() -> None:
     if unknown := set(options.targets) - set(TARGETS):
         parser.error(f"unknown target {', '.join(sorted(unknown))}")
 
-    listing = subprocess.check_output([options.build / "bin" / "abreast", "devices", "--json"])
-    usable = {d["name"]: d["model"] for d in json.loads(listing) if not d["unusable"]}
-    print("; ".join(f"{name}: {model}" for name, model in usable.items()))
+    devices = {device.name: device.model for device in ab.devices() if not device.unusable}
+    print("; ".join(f"{name}: {model}" for name, model in devices.items()))
+    print("\n| | Job | Abreast | Best peer | Ratio | Target | Notes |\n" + "|---" * 7 + "|")
     results = []
-    for name in options.targets or [n for n, t in TARGETS.items() if t.devices in usable]:
-        for result in measure(options.build, TARGETS[name]):
-            print(describe(name, result), flush=True)
-            results.append({"target": name} | result)
-    if options.json:
-        options.json.write_text(json.dumps({"devices": usable, "results": results}, indent=2))
+    for target in options.targets or [t for t in TARGETS if t[0] != "G" or "cuda0" in devices]:
+        for result in measure(target, options.build):
+            results.append({"target": target} | result)
+            print(describe(results[-1]), flush=True)
+            if options.json:
+                modules = ("abreast", "numpy", "scipy", "numexpr", "cupy", "torch", "jax")
+                versions = {
+                    name: sys.modules[name].__version__ for name in modules if name in sys.modules
+                }
+                report = {"devices": devices, "versions": versions, "results": results}
+                options.json.write_text(json.dumps(report, indent=2))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import abreast as ab
 import numpy as np
+import pytest
 from hypothesis import given, note
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
@@ -151,6 +152,7 @@ class Program:
         assert_same(eval(text, self.ours), eval(text, self.theirs))
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @given(st.data())
 def test_programs_of_views_writes_and_formulas(data):
     program = Program(data)

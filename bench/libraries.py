@@ -1,0 +1,92 @@
+"""Abreast and those of its peers that are installed, behind one interface."""
+
+import importlib
+import importlib.util
+import os
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import abreast as ab
+import numpy as np
+from jobs import CHAIN, Job
+
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+Function = Callable[..., Any]
+
+
+class Library(NamedTuple):
+    name: str
+    function: Function  # the job's formula
+    adopt: Function  # copies a NumPy or CuPy array
+    finish: Function  # waits for a result, or for a list of them
+    whole_chain: Function | None = None
+
+
+def optional(name: str) -> Any:
+    return importlib.import_module(name) if importlib.util.find_spec(name) else None
+
+
+def function_of(job: Job, xp: Any, fft2: Any = None) -> Function:
+    names = {"log": xp.log, "abs": xp.abs, "fft2": fft2 or xp.fft.fft2, "ifft2": xp.fft.ifft2}
+    function: Function = eval(f"lambda {', '.join(job.shapes)}: {job.formula}", names)
+    return function
+
+
+def jax_on(platform: str, job: Job) -> Iterator[Library]:
+    if not (jax := optional("jax")):
+        return
+    jax.config.update("jax_enable_x64", True)
+    jax.config.update("jax_default_matmul_precision", "highest")  # as the others compute
+    function = function_of(job, jax.numpy)
+    device = jax.devices(platform)[0]
+    yield Library(
+        "JAX",
+        jax.jit(function),
+        lambda x: jax.device_put(x, device)
+        if platform == "cpu"
+        else jax.numpy.from_dlpack(x.copy()),
+        np.asarray if platform == "cpu" else jax.block_until_ready,
+        jax.jit(lambda a, b: jax.lax.fori_loop(0, CHAIN, lambda _, a: function(a, b), a)),
+    )
+
+
+def on_cpu(job: Job) -> Iterator[Library]:
+    """Each result is read as a NumPy array."""
+    yield Library("Abreast", function_of(job, ab), ab.asarray, np.asarray)
+    yield Library("NumPy", function_of(job, np), np.array, np.asarray)
+    if job.elementwise and (numexpr := optional("numexpr")):
+        yield Library(
+            "numexpr",
+            lambda a, b: numexpr.evaluate(job.formula, {"a": a, "b": b}),
+            np.array,
+            np.asarray,
+        )
+    if not job.elementwise and (scipy := optional("scipy")):
+        function = function_of(job, np, lambda x: scipy.fft.fft2(x, workers=-1))
+        yield Library("SciPy", function, np.array, np.asarray)
+    yield from jax_on("cpu", job)
+
+
+def on_gpu(job: Job) -> Iterator[Library]:
+    """Inputs and results stay on the GPU."""
+    cupy = importlib.import_module("cupy")
+
+    def finish(_: object) -> None:
+        cupy.cuda.Device().synchronize()
+
+    yield Library("Abreast", function_of(job, ab), ab.asarray, ab.wait)
+    yield Library("CuPy", function_of(job, cupy), cupy.array, finish)
+    if job.elementwise:
+        yield Library("cupy.fuse", cupy.fuse(function_of(job, cupy)), cupy.array, finish)
+    if torch := optional("torch"):
+        torch.cuda.empty_cache()
+        eager = Library(
+            "PyTorch", function_of(job, torch), lambda x: torch.from_dlpack(x).clone(), finish
+        )
+        yield eager
+        if job.elementwise:
+            yield eager._replace(
+                name="torch.compile", function=torch.compile(eager.function, dynamic=False)
+            )
+    yield from jax_on("gpu", job)
