@@ -32,6 +32,13 @@ class IndexSpace {
     }
     return true;
   }
+  /// Whether the argument has one element for all indices.
+  bool is_uniform(std::size_t argument) const {
+    for (std::size_t axis = 0; axis < rank(); ++axis) {
+      if (stride(argument, axis) != 0) return false;
+    }
+    return true;
+  }
 
   /// In elements from the argument's first.
   Index offset(std::size_t argument, Index flat) const;

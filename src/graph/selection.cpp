@@ -24,13 +24,15 @@ std::size_t axes_taken(const Selector& selector) {
   return std::holds_alternative<Index>(selector) || std::holds_alternative<Slice>(selector) ? 1 : 0;
 }
 
+Array scaled(Array indices, Index stride) { return stride == 1 ? indices : std::move(indices) * stride; }
+
 Array mask_offsets(const Array& mask, const Layout& axes) {
   const Index stride = axes.strides.back();
   Shape even = dense_strides(axes.shape, axis_order(axes.rank()));
   for (Index& step : even) step *= stride;
-  if (even == axes.strides) return stride == 1 ? flatnonzero(mask) : flatnonzero(mask) * stride;
+  if (even == axes.strides) return scaled(flatnonzero(mask), stride);
   const std::vector<Array> indices = nonzero(mask);
-  Array offsets = indices.back() * stride;
+  Array offsets = scaled(indices.back(), stride);
   for (std::size_t axis = 0; axis + 1 < axes.rank(); ++axis) {
     offsets = std::move(offsets) + indices[axis] * axes.strides[axis];
   }
@@ -57,7 +59,7 @@ Array checked_offsets(const Array& indices, Index extent, Index stride, std::siz
   places.all_good =
       places.all_good ? std::move(*places.all_good) & std::move(good) : std::move(good);
   const Array wide = astype(indices, DType::int64);
-  return clip(where(wide < 0, wide + extent, wide), 0, extent - 1) * stride;
+  return scaled(clip(where(wide < 0, wide + extent, wide), 0, extent - 1), stride);
 }
 
 Selection::Selection(const Array& x, std::span<const Selector> selectors, std::string_view name)

@@ -50,6 +50,18 @@ void copy_strided(std::byte* to, Index to_stride, const std::byte* from, Index f
   }
 }
 
+void count_up(Index* to, Index value, Index step, Index count) {
+  for (Index i = 0; i < count; ++i, value += step) to[i] = value;
+}
+
+template <class T>
+void copy_gathered(std::byte* to, Address from, Index stride, const Index* jumps, Index count) {
+  constexpr Index size = sizeof(T);
+  for (Index i = 0; i < count; ++i) {
+    std::memcpy(to + i * size, pointer_to(from + (i * stride + jumps[i]) * size), size);
+  }
+}
+
 }  // namespace
 
 Evaluator::Evaluator(const Kernel& kernel, std::span<const Argument> arguments,
@@ -66,16 +78,17 @@ Evaluator::Evaluator(const Kernel& kernel, std::span<const Argument> arguments,
       slot.loop = loops.convert(instruction.dtype, kernel.source_type(instruction));
     } else if (instruction.code == Code::load && space.is_dense(instruction.slot)) {
       slot.dense = pointer_to(arguments[instruction.slot].address());
+    } else if (instruction.code == Code::load && space.is_uniform(instruction.slot)) {
+      slot.uniform = pointer_to(arguments[instruction.slot].address());
+    } else if (instruction.code == Code::constant) {
+      slot.uniform = reinterpret_cast<const std::byte*>(&kernel.constants[instruction.slot]);
     }
   }
   if (longest >= 64) join_arithmetic();
   assign_rooms(longest);
   for (std::size_t i = 0; i < slots_.size(); ++i) {
-    const Instruction& instruction = kernel.code[i];
-    if (instruction.code == Code::constant) {
-      const auto* bytes = reinterpret_cast<const std::byte*>(&kernel.constants[instruction.slot]);
-      with_size_of(instruction.dtype,
-                   [&]<class T>() { copy_strided<T>(slots_[i].room, 1, bytes, 0, tile_length_); });
+    if (slots_[i].uniform != nullptr) {
+      with_size_of(kernel.code[i].dtype, [&]<class T>() { copy_strided<T>(slots_[i].room, 1, slots_[i].uniform, 0, tile_length_); });
     } else if (!slots_[i].absorbed) {
       to_run_.push_back(static_cast<std::uint16_t>(i));
     }
@@ -127,7 +140,7 @@ void Evaluator::assign_rooms(Index longest) {
     widest = std::max(widest, itemsize(kernel_.code[i].dtype));
     for (std::size_t k = 0; k < slots_[i].input_count; ++k) {
       const std::size_t input = slots_[i].inputs[k];
-      if (needs_room(input) && kernel_.code[input].code != Code::constant) last_use[input] = i;
+      if (needs_room(input) && slots_[input].uniform == nullptr) last_use[input] = i;
     }
   }
   for (const std::size_t result : kernel_.results) last_use[result] = count;
@@ -137,8 +150,8 @@ void Evaluator::assign_rooms(Index longest) {
   Index rooms = 0;
   for (std::size_t i = 0; i < count; ++i) {
     if (!needs_room(i)) continue;
-    // A constant is filled in once, so nothing may use its room before it either.
-    if (vacant.empty() || kernel_.code[i].code == Code::constant) vacant.push_back(rooms++);
+    // A uniform value is filled in once, so nothing may use its room before it either.
+    if (vacant.empty() || slots_[i].uniform != nullptr) vacant.push_back(rooms++);
     room_of[i] = vacant.back();
     vacant.pop_back();
     for (std::size_t k = 0; k < slots_[i].input_count; ++k) {
@@ -223,13 +236,8 @@ void Evaluator::gather(const Instruction& instruction, Range flat, std::byte* ro
   const Index stride = space_.inner_stride(instruction.slot);
   const auto* jumps = static_cast<const Index*>(value(instruction.inputs[0]));
   with_size_of(instruction.dtype, [&]<class T>() {
-    constexpr Index size = sizeof(T);
     walk(instruction.slot, flat, [&](Index done, Index count, Index offset) {
-      const Address first = source.address(offset);
-      for (Index i = 0; i < count; ++i) {
-        const Address element = first + (i * stride + jumps[done + i]) * size;
-        std::memcpy(room + (done + i) * size, pointer_to(element), size);
-      }
+      copy_gathered<T>(room + done * sizeof(T), source.address(offset), stride, jumps + done, count);
     });
   });
 }
@@ -239,7 +247,7 @@ void Evaluator::positions(const Instruction& instruction, Range flat, std::byte*
   const Index stride = space_.inner_stride(instruction.slot);
   auto* out = reinterpret_cast<Index*>(room);
   walk(instruction.slot, flat, [&](Index done, Index count, Index offset) {
-    for (Index i = 0; i < count; ++i) out[done + i] = start + offset + i * stride;
+    count_up(out + done, start + offset, stride, count);
   });
 }
 

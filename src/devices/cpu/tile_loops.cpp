@@ -21,10 +21,14 @@ namespace {
 
 using namespace kernels;  // NOLINT(google-build-using-namespace)
 
+/// GCC does not vectorise a loop that loads a `bool` and widens it.
+template <class T>
+using Loaded = Choose<kind_of<T> == B, uint8, T>;
+
 template <class Operation, class T>
 void apply_loop(void* output, const void* const* inputs, Index count) {
   auto* out = static_cast<Result<Operation::rule, T>*>(output);
-  const auto* a = static_cast<const Choose<Operation::rule == Rule::select, bool, T>*>(inputs[0]);
+  const auto* a = static_cast<const Choose<Operation::rule == Rule::select, Loaded<bool>, T>*>(inputs[0]);
   [[maybe_unused]] const auto* b = static_cast<const T*>(inputs[Operation::inputs > 1 ? 1 : 0]);
   [[maybe_unused]] const auto* c = static_cast<const T*>(inputs[Operation::inputs - 1]);
   ABREAST_INDEPENDENT
@@ -83,7 +87,7 @@ void checked_vector_loop(void* output, const void* const* inputs, Index count) {
 template <class To, class From>
 void convert_loop(void* output, const void* const* inputs, Index count) {
   auto* out = static_cast<To*>(output);
-  const auto* in = static_cast<const From*>(inputs[0]);
+  const auto* in = static_cast<const Loaded<From>*>(inputs[0]);
   ABREAST_INDEPENDENT
   for (Index i = 0; i < count; ++i) out[i] = convert<To>(in[i]);
 }
