@@ -38,7 +38,7 @@ void measure_bandwidth() {
   const std::shared_ptr<void> data = expose(ones({3, count}));
   const Figures seconds =
       race({{"stream", [&] { stream_through_memory(static_cast<double*>(data.get()), count); }}});
-  std::cout << nlohmann::json({{"bytes_per_second", 3 * 8 * count / seconds.at("stream")}}) << '\n';
+  std::cout << nlohmann::json({{"bytes_per_second", count * 3 * 8 / seconds.at("stream")}}) << '\n';
 }
 
 }  // namespace abreast::bench

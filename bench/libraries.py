@@ -78,7 +78,9 @@ def on_gpu(job: Job) -> Iterator[Library]:
     yield Library("Abreast", function_of(job, ab), ab.asarray, ab.wait)
     yield Library("CuPy", function_of(job, cupy), cupy.array, finish)
     if job.elementwise:
-        yield Library("cupy.fuse", cupy.fuse(function_of(job, cupy), kernel_name="job"), cupy.array, finish)
+        yield Library(
+            "cupy.fuse", cupy.fuse(function_of(job, cupy), kernel_name="job"), cupy.array, finish
+        )
     if torch := optional("torch"):
         torch.cuda.empty_cache()
         eager = Library(

@@ -87,7 +87,7 @@ Index to_index(nb::handle object) {
 }
 
 Shape to_shape(nb::handle object) {
-  if (PyLong_Check(object.ptr()) || !PySequence_Check(object.ptr()) ||
+  if (PyLong_Check(object.ptr()) || PySequence_Check(object.ptr()) == 0 ||
       nb::getattr(object, "ndim", nb::none()).equal(nb::int_(0))) {
     return {to_index(object)};
   }

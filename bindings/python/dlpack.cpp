@@ -45,7 +45,7 @@ Gpu gpu_for(Pair device) {
 }
 
 nb::object request_capsule(nb::handle producer, Gpu gpu) {
-  nb::dict options;
+  const nb::dict options;
   // The legacy default stream. Each use of the memory waits for the whole GPU, and so for that too.
   if (gpu) options["stream"] = 1;
   try {

@@ -23,9 +23,9 @@ std::optional<Subscript> to_subscript(nb::handle item) {
   if (item.is_none()) return newaxis;
   if (raw == Py_Ellipsis) return ellipsis;
   const Handle* handle = handle_in(item);
-  const bool is_whole =
-      handle != nullptr ? handle->is_number && is_integer(handle->array.dtype())
-                        : PyIndex_Check(raw) && !PyBool_Check(raw) && !nb::hasattr(item, "__len__");
+  const bool is_whole = handle != nullptr ? handle->is_number && is_integer(handle->array.dtype())
+                                          : PyIndex_Check(raw) != 0 && !PyBool_Check(raw) &&
+                                                !nb::hasattr(item, "__len__");
   return is_whole ? std::optional(to_index(item)) : std::nullopt;
 }
 

@@ -53,8 +53,9 @@ std::shared_ptr<const void> owner_of(nb::object object) {
 
 nb::object copy_to_numpy(const Array& x) {
   const Order order = order_of(x);
-  nb::object result = owned(PyArray_Empty(static_cast<int>(x.ndim()), x.shape().data(),
-                                          descriptor(x.dtype()), order == Order::column_major));
+  nb::object result =
+      owned(PyArray_Empty(static_cast<int>(x.ndim()), x.shape().data(), descriptor(x.dtype()),
+                          order == Order::column_major ? 1 : 0));
   x.copy_to(PyArray_DATA(raw(result)), x.dtype(), order);
   return result;
 }

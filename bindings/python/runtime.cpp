@@ -66,7 +66,7 @@ void collect(nb::handle object, std::vector<Array>& arrays) {
 }
 
 void wait_for(const nb::args& objects) {
-  if (objects.size() == 0) return wait();
+  if (objects.empty()) return wait();
   std::vector<Array> arrays;
   for (const nb::handle object : objects) {
     if (PyList_Check(object.ptr()) || PyTuple_Check(object.ptr())) {

@@ -39,7 +39,7 @@ void bind_views(Module& m) {
   m.array.def(
       "transpose",
       [](Array x, const nb::args& axes) {
-        const nb::object order = axes.size() == 0 ? nb::none() : one_or_all(axes);
+        const nb::object order = axes.empty() ? nb::none() : one_or_all(axes);
         return transposed(std::move(x),
                           order.is_none() ? std::nullopt : std::optional(to_shape(order)));
       },

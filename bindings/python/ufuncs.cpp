@@ -51,7 +51,7 @@ nb::object for_numpy(nb::handle object, bool written) {
 }
 
 Anything run_ufunc(const Handle& /*self*/, nb::handle ufunc, const std::string& method,
-                   const nb::args& inputs, nb::kwargs options) {
+                   const nb::args& inputs, const nb::kwargs& options) {
   try {
     if (std::optional<nb::object> result = run_here(ufunc, method, inputs, options)) return *result;
   } catch (const Error& error) {
@@ -60,15 +60,15 @@ Anything run_ufunc(const Handle& /*self*/, nb::handle ufunc, const std::string& 
   }
   nb::list arguments;
   for (const nb::handle input : inputs)
-    arguments.append(for_numpy(input, method == "at" && arguments.size() == 0));
+    arguments.append(for_numpy(input, method == "at" && arguments.empty()));
   if (options.contains("where")) options["where"] = for_numpy(options["where"], false);
   const nb::tuple outputs(options.get("out", nb::tuple()));
-  if (outputs.size() > 0) {
+  if (!outputs.empty()) {
     nb::list views;
     for (const nb::handle output : outputs) views.append(for_numpy(output, true));
     options["out"] = nb::tuple(views);
   }
-  nb::object result = ufunc.attr(method.c_str())(*arguments, **options);
+  const nb::object result = ufunc.attr(method.c_str())(*arguments, **options);
   return outputs.size() == 1 ? nb::borrow(outputs[0]) : result;
 }
 

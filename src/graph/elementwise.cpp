@@ -22,7 +22,7 @@ using Operands = std::span<const OperandRef>;
 DType common_type(Operands operands) {
   std::optional<DType> of_arrays;
   DType of_numbers = DType::boolean;
-  for (OperandRef operand : operands) {
+  for (const OperandRef operand : operands) {
     const DType dtype = operand.dtype();
     if (operand.scalar() != nullptr && !operand.scalar()->is_typed()) {
       of_numbers = std::max(of_numbers, dtype);
@@ -52,7 +52,7 @@ DType computed_type(Op op, Operands operands) {
 /// Of the array with the most elements, so that a formula on column-major arrays stays so.
 Shape result_order(Operands operands, std::size_t rank) {
   const Array* leader = nullptr;
-  for (OperandRef operand : operands) {
+  for (const OperandRef operand : operands) {
     const Array* array = operand.array();
     if (array != nullptr && (leader == nullptr || array->size() > leader->size())) leader = array;
   }
@@ -69,7 +69,7 @@ Shape result_order(Operands operands, std::size_t rank) {
 /// The usual case, and a quick one: all arrays lie row by row and have one shape. Else null.
 const Layout* common_row_major_layout(Operands operands) {
   const Layout* first = nullptr;
-  for (OperandRef operand : operands) {
+  for (const OperandRef operand : operands) {
     const Array* array = operand.array();
     if (array == nullptr) continue;
     if (first == nullptr) {
@@ -88,7 +88,7 @@ const Layout* common_row_major_layout(Operands operands) {
 
 View new_result(Operands operands, DType dtype, std::string_view name) {
   Shape shape;
-  for (OperandRef operand : operands) {
+  for (const OperandRef operand : operands) {
     if (const Array* array = operand.array()) shape = broadcast_shapes(shape, array->shape(), name);
   }
   return new_view(shape, dtype, result_order(operands, shape.size()), name);

@@ -24,7 +24,9 @@ std::size_t axes_taken(const Selector& selector) {
   return std::holds_alternative<Index>(selector) || std::holds_alternative<Slice>(selector) ? 1 : 0;
 }
 
-Array scaled(Array indices, Index stride) { return stride == 1 ? indices : std::move(indices) * stride; }
+Array scaled(Array indices, Index stride) {
+  return stride == 1 ? indices : std::move(indices) * stride;
+}
 
 Array mask_offsets(const Array& mask, const Layout& axes) {
   const Index stride = axes.strides.back();

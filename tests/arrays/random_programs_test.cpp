@@ -178,7 +178,8 @@ class RandomProgram {
          i + shift < std::min({target.eager.shape[0], source.eager.shape[0], Index{12}}); ++i) {
       engine_ = same_choices;
       Twin row = picked(source, 0, i);
-      write(picked(target, 0, i + shift), one_in(3) ? reduced(std::move(row)) : std::move(row));
+      if (one_in(3)) row = reduced(std::move(row));
+      write(picked(target, 0, i + shift), std::move(row));
     }
   }
 

@@ -94,7 +94,7 @@ class SmallVector {
   }
   template <class Predicate>
   void erase_if(Predicate unwanted) {
-    const T* kept_end = std::remove_if(begin(), end(), unwanted);
+    const T* kept_end = std::remove_if(begin(), end(), std::move(unwanted));
     while (end() != kept_end) pop_back();
   }
   void clear() {

@@ -88,7 +88,9 @@ Evaluator::Evaluator(const Kernel& kernel, std::span<const Argument> arguments,
   assign_rooms(longest);
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     if (slots_[i].uniform != nullptr) {
-      with_size_of(kernel.code[i].dtype, [&]<class T>() { copy_strided<T>(slots_[i].room, 1, slots_[i].uniform, 0, tile_length_); });
+      with_size_of(kernel.code[i].dtype, [&]<class T>() {
+        copy_strided<T>(slots_[i].room, 1, slots_[i].uniform, 0, tile_length_);
+      });
     } else if (!slots_[i].absorbed) {
       to_run_.push_back(static_cast<std::uint16_t>(i));
     }
@@ -237,7 +239,8 @@ void Evaluator::gather(const Instruction& instruction, Range flat, std::byte* ro
   const auto* jumps = static_cast<const Index*>(value(instruction.inputs[0]));
   with_size_of(instruction.dtype, [&]<class T>() {
     walk(instruction.slot, flat, [&](Index done, Index count, Index offset) {
-      copy_gathered<T>(room + done * sizeof(T), source.address(offset), stride, jumps + done, count);
+      copy_gathered<T>(room + done * sizeof(T), source.address(offset), stride, jumps + done,
+                       count);
     });
   });
 }

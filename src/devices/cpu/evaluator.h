@@ -41,7 +41,7 @@ class Evaluator {
     TileLoop loop = nullptr;
     std::byte* room = nullptr;
     const void* value = nullptr;
-    const std::byte* dense = nullptr;  ///< the elements of a load that are in flat order
+    const std::byte* dense = nullptr;    ///< the elements of a load that are in flat order
     const std::byte* uniform = nullptr;  ///< the one value of a constant, or of a broadcast number
     std::array<std::uint16_t, 4> inputs = {};
     std::uint8_t input_count = 0;

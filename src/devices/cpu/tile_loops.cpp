@@ -28,7 +28,8 @@ using Loaded = Choose<kind_of<T> == B, uint8, T>;
 template <class Operation, class T>
 void apply_loop(void* output, const void* const* inputs, Index count) {
   auto* out = static_cast<Result<Operation::rule, T>*>(output);
-  const auto* a = static_cast<const Choose<Operation::rule == Rule::select, Loaded<bool>, T>*>(inputs[0]);
+  const auto* a =
+      static_cast<const Choose<Operation::rule == Rule::select, Loaded<bool>, T>*>(inputs[0]);
   [[maybe_unused]] const auto* b = static_cast<const T*>(inputs[Operation::inputs > 1 ? 1 : 0]);
   [[maybe_unused]] const auto* c = static_cast<const T*>(inputs[Operation::inputs - 1]);
   ABREAST_INDEPENDENT

@@ -97,9 +97,11 @@ struct Vectorised<op::log> {
     const Doubles series = s2 * odd + s4 * even;
 
     // 2s = f - (1 - s) f² / 2. The terms that are exact, f and the head of k log 2, come last.
+    constexpr double log2_head = 0x1.62e42fefa38p-1;  // NOLINT(modernize-use-std-numbers)
+    constexpr double log2_tail = 0x1.ef35793c7673p-45;
     const Doubles half_square = 0.5 * f * f;
-    const Doubles small = s * (half_square + series) + k * 0x1.ef35793c7673p-45 - half_square;
-    const Doubles result = small + f + k * 0x1.62e42fefa38p-1;
+    const Doubles small = s * (half_square + series) + k * log2_tail - half_square;
+    const Doubles result = small + f + k * log2_head;
 
     const auto is_normal = (a >= 0x1p-1022) & (a <= 0x1.fffffffffffffp1023);
     auto all_normal = is_normal[0];
