@@ -27,6 +27,11 @@ def optional(name: str) -> Any:
     return importlib.import_module(name) if importlib.util.find_spec(name) else None
 
 
+def has_jax(platform: str) -> bool:
+    jax = optional("jax")
+    return jax is not None and platform in ("cpu", jax.default_backend())
+
+
 def function_of(job: Job, xp: Any, fft2: Any = None) -> Function:
     names = {"log": xp.log, "abs": xp.abs, "fft2": fft2 or xp.fft.fft2, "ifft2": xp.fft.ifft2}
     function: Function = eval(f"lambda {', '.join(job.shapes)}: {job.formula}", names)
@@ -34,8 +39,9 @@ def function_of(job: Job, xp: Any, fft2: Any = None) -> Function:
 
 
 def jax_on(platform: str, job: Job) -> Iterator[Library]:
-    if not (jax := optional("jax")):
+    if not has_jax(platform):
         return
+    jax = importlib.import_module("jax")
     jax.config.update("jax_enable_x64", True)
     jax.config.update("jax_default_matmul_precision", "highest")  # as the others compute
     function = function_of(job, jax.numpy)

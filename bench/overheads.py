@@ -80,7 +80,7 @@ def recording() -> Iterator[Result]:
 
 
 def compiling() -> Iterator[Result]:
-    peers = {"JAX": printed_by(NEW_FORMULAS.format(IN_JAX))} if libraries.optional("jax") else {}
+    peers = {"JAX": printed_by(NEW_FORMULAS.format(IN_JAX))} if libraries.has_jax("gpu") else {}
     with tempfile.TemporaryDirectory() as cache:
         for job, goal in (
             ("first result of a new formula", 1),

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import abreast as ab
+import libraries
 import overheads
 from jobs import JOBS
 from race import Result, race
@@ -16,23 +17,32 @@ from race import Result, race
 TARGETS = [*JOBS, "C10", "G22", "record", "import"]
 
 
-def in_cpp(build: Path, job: str) -> list[Result]:
-    lines = subprocess.check_output([build / "bin" / "abreast_bench", job]).splitlines()
-    return [json.loads(line) for line in lines]
+def in_cpp(program: Path, job: str) -> list[Result]:
+    return [json.loads(line) for line in subprocess.check_output([program, job]).splitlines()]
 
 
-def measure(target: str, build: Path) -> Iterator[Result]:
+def obstacle(target: str, devices: dict[str, str], program: Path) -> str | None:
+    if target == "C10" and not program.exists():
+        return f"{program} is not built"
+    if target.startswith("G") and "cuda0" not in devices:
+        return "there is no usable GPU"
+    if target.startswith("G") and target in JOBS and not libraries.optional("cupy"):
+        return "CuPy, which makes the inputs and checks the results, is not installed"
+    return None
+
+
+def measure(target: str, program: Path) -> Iterator[Result]:
     on_gpu = target.startswith("G")
     for job in JOBS.get(target, []):
         with contextlib.nullcontext() if on_gpu else ab.use("cpu"):
             result = race(job, on_gpu)
-        if target == "C3":
+        if target == "C3" and program.exists():
             rows, columns = job.shapes["a"]
             moved = 3 * 8 * rows * columns / result["seconds"]["Abreast"]
-            result["bandwidth"] = moved / in_cpp(build, "bandwidth")[0]["bytes_per_second"]
+            result["bandwidth"] = moved / in_cpp(program, "bandwidth")[0]["bytes_per_second"]
         yield result
     if target == "C10":
-        for result in in_cpp(build, "libraries"):
+        for result in in_cpp(program, "libraries"):
             peer = min(time for name, time in result["seconds"].items() if name != "Abreast")
             yield result | ({"goal": 0.95} if peer >= 50e-6 else {"most_seconds": peer + 2e-6})
     others = {
@@ -54,13 +64,23 @@ def fastest(seconds: dict[str, float]) -> tuple[str, float] | None:
     return (peers[0], seconds[peers[0]]) if peers else None
 
 
+def judged(result: Result) -> Result:
+    """Adds the ratio to the best peer and whether the target is met, or None with no peer."""
+    own, peer = result["seconds"]["Abreast"], fastest(result["seconds"])
+    ratio = peer[1] / own if peer else None
+    if "most_seconds" in result:
+        met = own < result["most_seconds"]
+    else:
+        met = ratio and (ratio >= result["goal"] or result.get("bandwidth", 0) >= 0.9)
+    return result | {"ratio": ratio, "met": met}
+
+
 def describe(result: Result) -> str:
     """A row of a Markdown table."""
     own, peer = result["seconds"]["Abreast"], fastest(result["seconds"])
-    if "most_seconds" in result:
-        goal, met = f"under {as_text(result['most_seconds'])}", own < result["most_seconds"]
-    else:
-        goal, met = f"{result['goal']:g}x", peer is not None and peer[1] / own >= result["goal"]
+    goal = (
+        f"{result['goal']:g}x" if "goal" in result else f"under {as_text(result['most_seconds'])}"
+    )
     notes = []
     if whole := fastest(result.get("seconds_without_loop", {})):
         notes.append(f"without the loop: {whole[0].removesuffix(' whole')} {as_text(whole[1])}")
@@ -68,15 +88,15 @@ def describe(result: Result) -> str:
         notes.append(f"peak memory {result['peak_memory']:.0%}")
     if "bandwidth" in result:
         notes.append(f"{result['bandwidth']:.0%} of memory bandwidth")
-        met |= result["bandwidth"] >= 0.9
     cells = [result["target"], f"`{result['job']}`", as_text(own)]
-    cells += [f"{peer[0]} {as_text(peer[1])}", f"{peer[1] / own:.2f}x"] if peer else ["", ""]
-    return "| " + " | ".join([*cells, goal if met else f"{goal}, missed", "; ".join(notes)]) + " |"
+    cells += [f"{peer[0]} {as_text(peer[1])}", f"{result['ratio']:.2f}x"] if peer else ["", ""]
+    cells += [f"{goal}, missed" if result["met"] is False else goal, "; ".join(notes)]
+    return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("targets", nargs="*", help=f"of {', '.join(TARGETS)}; all that can run")
+    parser.add_argument("targets", nargs="*", help=f"of {', '.join(TARGETS)}; by default all")
     parser.add_argument("--build", type=Path, default=Path(__file__).parents[1] / "build")
     parser.add_argument("--json", type=Path, help="where to write all times")
     options = parser.parse_args()
@@ -87,9 +107,13 @@ def main() -> None:
     print("; ".join(f"{name}: {model}" for name, model in devices.items()))
     print("\n| | Job | Abreast | Best peer | Ratio | Target | Notes |\n" + "|---" * 7 + "|")
     results = []
-    for target in options.targets or [t for t in TARGETS if t[0] != "G" or "cuda0" in devices]:
-        for result in measure(target, options.build):
-            results.append({"target": target} | result)
+    program = options.build / "bin" / "abreast_bench"
+    for target in options.targets or TARGETS:
+        if reason := obstacle(target, devices, program):
+            print(f"{target} is left out: {reason}", file=sys.stderr)
+            continue
+        for result in measure(target, program):
+            results.append({"target": target} | judged(result))
             print(describe(results[-1]), flush=True)
             if options.json:
                 modules = ("abreast", "numpy", "scipy", "numexpr", "cupy", "torch", "jax")

@@ -30,8 +30,10 @@ Choice choose(nb::handle object, std::initializer_list<const char*> words, const
 
 Array import(nb::handle object, std::optional<DType> dtype, Copy copy) {
   if (const Handle* handle = handle_in(object)) {
+    // A view of a number is an array that can be written, so it needs an element of its own.
     const bool converts = dtype && dtype != handle->array.dtype();
-    return !converts && copy == true ? abreast::copy(handle->array) : handle->array;
+    return !converts && copy.value_or(handle->is_number()) ? abreast::copy(handle->array)
+                                                           : handle->array;
   }
   ForeignArray foreign = !is_numpy_array(object) && nb::hasattr(object, "__dlpack__")
                              ? from_dlpack(object)
@@ -43,10 +45,20 @@ Array import(nb::handle object, std::optional<DType> dtype, Copy copy) {
 
 PyTypeObject* array_type = nullptr;
 
+Handle copied_from(nb::handle original, Array copy) {
+  const Handle* handle = handle_in(original);
+  return {handle != nullptr && handle->is_number() ? read_only(std::move(copy)) : std::move(copy)};
+}
+
 Result deliver(Array result, nb::handle out) {
   if (out.is_none()) return nb::cast(computed(std::move(result)));
   assign_result(to_destination(out), std::move(result));
   return nb::borrow(out);
+}
+
+Result deliver_stretched(Array result, nb::handle out) {
+  if (!out.is_none()) result = broadcast_to(std::move(result), to_destination(out).shape());
+  return deliver(std::move(result), out);
 }
 
 Array to_array(nb::handle object, std::optional<DType> dtype, Copy copy) {
@@ -78,6 +90,16 @@ Scalar to_scalar(nb::handle object) {
   const Operand operand = to_operand(object);
   if (const Array* array = operand.array()) return to_scalar(to_number(*array));
   return std::visit([](auto value) { return Scalar(value); }, operand.scalar()->value());
+}
+
+Real to_real(nb::handle object) {
+  return std::visit(
+      []<class T>(T value) -> Real {
+        if constexpr (std::is_arithmetic_v<T>) return {static_cast<double>(value)};
+        throw nb::type_error("a real number is needed, not a complex one");
+      },
+      (PyLong_Check(object.ptr()) ? whole_number(object, /*among_floats=*/true) : to_scalar(object))
+          .value());
 }
 
 Index to_index(nb::handle object) {

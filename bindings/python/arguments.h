@@ -17,15 +17,20 @@ namespace nb = nanobind;
 /// What Python calls `abreast.Array`.
 struct Handle {
   Array array;
-  /// It stands for what NumPy gives as a scalar, so `+=` makes a new one.
-  bool is_number = false;
+
+  /// It stands for what NumPy gives as a scalar: it cannot change, so `+=` makes a new one.
+  bool is_number() const { return array.ndim() == 0 && !array.writable(); }
 };
+
+inline Array read_only(Array x) { return Array(std::move(x).view(), /*writable=*/false); }
 
 /// For what was computed, as against created or viewed.
 inline Handle computed(Array result) {
-  const bool is_number = result.ndim() == 0;
-  return {std::move(result), is_number};
+  return {result.ndim() == 0 ? read_only(std::move(result)) : std::move(result)};
 }
+
+/// For a copy of `original`, which is a number if that is.
+Handle copied_from(nb::handle original, Array copy);
 
 /// An argument that is converted later, when the other arguments are known.
 struct Input {
@@ -35,16 +40,34 @@ struct Input {
 };
 inline Input to_input(nb::handle object) { return {object}; }
 
-using Anything = nb::typed<nb::object, nb::any>;
+/// An option that may be anything true or false.
+struct Flag {
+  bool value;
+
+  operator bool() const { return value; }
+};
+inline Flag to_flag(nb::handle object) { return {static_cast<bool>(nb::bool_(object))}; }
+
+struct Real {
+  double value;
+
+  operator double() const { return value; }
+};
+Real to_real(nb::handle object);
+
 /// An `abreast.Array`, or else the `out` that was given.
 using Result = nb::typed<nb::object, Handle>;
+using Anything = nb::typed<nb::object, nb::any>;
 Result deliver(Array result, nb::handle out);
+/// The same for an elementwise result, which is broadcast to `out`.
+Result deliver_stretched(Array result, nb::handle out);
 
 extern PyTypeObject* array_type;
 
 /// Null unless `object` is an `abreast.Array`.
 inline const Handle* handle_in(nb::handle object) {
-  return Py_TYPE(object.ptr()) == array_type ? nb::inst_ptr<Handle>(object) : nullptr;
+  const bool is_ours = Py_TYPE(object.ptr()) == array_type && nb::inst_ready(object);
+  return is_ours ? nb::inst_ptr<Handle>(object) : nullptr;
 }
 
 /// As the Array API's `copy`: no value means only where it is needed.
@@ -65,12 +88,6 @@ Order to_order(nb::handle object);
 fft::Norm to_norm(nb::handle object);
 std::vector<Array> to_arrays(nb::handle objects);
 inline Axes to_axes(nb::handle object) { return object.is_none() ? Axes() : to_shape(object); }
-
-/// Row-major, unless `x` is dense in the other order only.
-inline Order order_of(const Array& x) {
-  const bool by_columns = !is_contiguous(x) && is_contiguous(x, Order::column_major);
-  return by_columns ? Order::column_major : Order::row_major;
-}
 
 /// The bool, int, float or complex that an array of size 1 holds.
 nb::object to_number(const Array& x);
@@ -120,10 +137,13 @@ ABREAST_ARGUMENT(std::vector<abreast::Array>, to_arrays,
                  "collections.abc.Iterable[numpy.typing.ArrayLike]")
 ABREAST_ARGUMENT(abreast::Operand, to_operand, "numpy.typing.ArrayLike")
 ABREAST_ARGUMENT(abreast::python::Input, to_input, "numpy.typing.ArrayLike")
+ABREAST_ARGUMENT(abreast::python::Flag, to_flag, "bool")
+ABREAST_ARGUMENT(abreast::python::Real, to_real, "typing.SupportsFloat")
 ABREAST_ARGUMENT(abreast::Scalar, to_scalar, "typing.SupportsFloat")
 ABREAST_ARGUMENT(abreast::Shape, to_shape,
                  "typing.SupportsIndex | collections.abc.Sequence[typing.SupportsIndex]")
-ABREAST_ARGUMENT(abreast::Axes, to_axes, "int | collections.abc.Sequence[int]")
+ABREAST_ARGUMENT(abreast::Axes, to_axes,
+                 "typing.SupportsIndex | collections.abc.Sequence[typing.SupportsIndex]")
 ABREAST_ARGUMENT(abreast::DType, to_dtype, "numpy.typing.DTypeLike")
 ABREAST_ARGUMENT(abreast::Order, to_order, "typing.Literal['C', 'F']")
 ABREAST_ARGUMENT(abreast::fft::Norm, to_norm, "typing.Literal['backward', 'ortho', 'forward']")

@@ -15,7 +15,7 @@ nb::module_ numpy() { return nb::module_::import_("numpy"); }
 /// A NumPy scalar or array that shares nothing.
 nb::object value_of(const Handle& self) {
   const nb::object array = to_numpy(self.array, /*copy=*/true);
-  return self.is_number ? array[nb::tuple()] : array;
+  return self.is_number() ? array[nb::tuple()] : array;
 }
 
 nb::object lone_number(const Handle& self) {
@@ -55,11 +55,6 @@ nb::str describe(const Handle& self) {
                                 : elements_as_text(self.array, " ", "");
 }
 
-/// NumPy's are views. A write to a copy would be lost, so it is refused.
-Handle part(const Handle& self, Array (*take_part)(Operand)) {
-  return {Array(take_part(self.array).view(), /*writable=*/false), self.is_number};
-}
-
 nb::typed<nb::tuple, int, nb::ellipsis> shape_of(const Handle& self) {
   nb::list extents;
   for (const Index extent : self.array.shape()) extents.append(extent);
@@ -81,13 +76,8 @@ void bind_properties(nb::class_<Handle>& array) {
       .def_prop_ro("size", [](Self x) { return x.array.size(); })
       .def_prop_ro("itemsize", [](Self x) { return itemsize(x.array.dtype()); })
       .def_prop_ro("nbytes", [](Self x) { return x.array.size() * itemsize(x.array.dtype()); })
-      .def_prop_ro("T", [](Self x) { return Handle{transpose(x.array), x.is_number}; })
+      .def_prop_ro("T", [](Self x) { return Handle{transpose(x.array)}; })
       .def_prop_ro("mT", [](Self x) { return Handle{matrix_transpose(x.array)}; })
-      .def_prop_ro(
-          "real", [](Self x) { return is_complex(x.array.dtype()) ? part(x, real) : x; },
-          "Of a complex array, a read-only copy.")
-      .def_prop_ro(
-          "imag", [](Self x) { return part(x, imag); }, "A read-only copy.")
       .def("__len__", length)
       .def("__iter__",
            [](nb::handle_t<Handle> x) -> nb::typed<nb::iterator, Handle> {
@@ -144,29 +134,32 @@ void bind_numbers(nb::class_<Handle>& array) {
 
 void bind_array(Module& m) {
   using Self = const Handle&;
-  const auto duplicate = [](Self x) { return Handle{copy(x.array), x.is_number}; };
+  const auto duplicate = [](nb::handle x) {
+    return copied_from(x, to_array(x, {}, /*copy=*/true));
+  };
   bind_properties(m.array);
   bind_numbers(m.array);
   m.array
       .def(
           "__init__",
           [](Handle* self, nb::handle values) {
+            Array array = to_array(values, {}, /*copy=*/true);
             new (self)
-                Handle{to_array(values, {}, /*copy=*/true), numpy_scalar(values).has_value()};
+                Handle{numpy_scalar(values) ? read_only(std::move(array)) : std::move(array)};
           },
           "values"_a, "A copy of the values.")
       // Users keep pickles, so this form must load in all later releases.
       .def("__reduce__",
            [](Self x) { return nb::make_tuple(nb::type<Handle>(), nb::make_tuple(value_of(x))); })
       .def("__copy__", duplicate)
-      .def("__deepcopy__", [=](Self x, nb::handle /*memo*/) { return duplicate(x); })
+      .def("__deepcopy__", [=](nb::handle x, nb::handle /*memo*/) { return duplicate(x); })
       .def("__repr__", represent)
       .def("__str__", describe)
       .def(
           "__array__",
           // NumPy converts to the dtype itself.
           [](Self x, nb::handle /*dtype*/, Copy copy) {
-            return to_numpy(x.array, x.is_number ? true : copy);
+            return to_numpy(x.array, x.is_number() ? true : copy);
           },
           "dtype"_a = nb::none(), "copy"_a = nb::none(),
           nb::sig("def __array__(self, dtype: object = None, copy: bool | None = None)"

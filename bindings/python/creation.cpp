@@ -13,8 +13,6 @@ Handle filled(const Shape& shape, nb::handle value, std::optional<DType> dtype, 
 Result as_array(nb::handle object, std::optional<DType> dtype, std::optional<Order> order,
                 Copy copy) {
   const Handle* given = handle_in(object);
-  // A number cannot be changed, so what is made of it must not share its element.
-  if (given != nullptr && given->is_number) copy = true;
   Array array = to_array(object, dtype, copy);
   if (order && !is_contiguous(array, *order)) {
     if (copy == false) throw nb::value_error("another order needs a copy, and copy is False");
@@ -70,7 +68,7 @@ void bind_creation(Module& m) {
       "`start, start + step, ...` up to but not including `stop`. One argument is `stop`.");
   m.def(
       "linspace",
-      [](double start, double stop, Index count, bool endpoint, std::optional<DType> dtype) {
+      [](Real start, Real stop, Index count, Flag endpoint, std::optional<DType> dtype) {
         return Handle{linspace(start, stop, count, dtype.value_or(DType::float64), endpoint)};
       },
       "start"_a, "stop"_a, "num"_a = 50, "endpoint"_a = true, nb::kw_only(), "dtype"_a = nb::none(),
@@ -83,26 +81,25 @@ void bind_creation(Module& m) {
       "n_rows"_a, "n_cols"_a = nb::none(), "k"_a = 0, "dtype"_a = nb::none(),
       "A matrix with ones on the diagonal `k`, which counts upward from the main one.");
 
-  const auto copied = [](Array x, std::optional<Order> order) {
-    return Handle{copy(std::move(x), order)};
+  const auto copied = [](Input x, std::optional<Order> order) {
+    return copied_from(x, copy(to_array(x), order));
   };
   m.def("copy", copied, "x"_a, "order"_a = nb::none(),
         "A copy, by default in the same memory order.");
   m.array.def("copy", copied, "order"_a = "C", "A copy.");
   m.def_with_method(
       "astype",
-      [](nb::handle x, DType dtype, bool copy) {
-        const Handle* given = handle_in(x);
+      [](Input x, DType dtype, bool copy) {
         Array array = to_array(x);
         if (copy || dtype != array.dtype()) array = astype(std::move(array), dtype);
-        return Handle{std::move(array), given != nullptr && given->is_number};
+        return copied_from(x, std::move(array));
       },
       "dtype"_a, nb::kw_only(), "copy"_a = true,
       "A copy of another dtype. Floats become integers by truncation, and saturate.");
   m.array.def(
       "fill",
-      [](const Array& x, nb::handle value) {
-        assign(x, to_operand(value, is_floating(x.dtype())));
+      [](const Handle& x, nb::handle value) {
+        assign(x.array, to_operand(value, is_floating(x.array.dtype())));
       },
       "value"_a, "Writes a value into every element.");
 }

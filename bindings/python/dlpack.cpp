@@ -120,7 +120,11 @@ void bind_dlpack(Module& m) {
           "Finishes the work on the array, and gives the device that holds it.");
   m.def(
       "from_dlpack",
-      [](nb::handle x, Copy copy) -> Handle { return {to_array(x, {}, copy.value_or(false))}; },
+      [](nb::handle x, Copy copy) -> Handle {
+        if (!nb::hasattr(x, "__dlpack__"))
+          nb::raise_type_error("a %s has no __dlpack__; use asarray", nb::inst_name(x).c_str());
+        return {to_array(x, {}, copy.value_or(false))};
+      },
       "x"_a, nb::kw_only(), "copy"_a = nb::none(),
       "An array over another library's memory, on the host or a GPU.\n\n"
       "Each operation on it finishes before it returns, so none is fused. With `copy=True` the "

@@ -18,10 +18,10 @@ Array apply_to(Op op, Inputs... inputs) {
 /// Makes the result in its place, as moving it there would take a fifth of the time.
 template <class... Inputs>
 Result call(Op op, nb::handle out, Inputs... inputs) {
-  if (!out.is_none()) return deliver(apply_to(op, inputs...), out);
+  if (!out.is_none()) return deliver_stretched(apply_to(op, inputs...), out);
   nb::object result = nb::inst_alloc(array_type);
   auto* handle = new (nb::inst_ptr<Handle>(result)) Handle{apply_to(op, inputs...)};
-  handle->is_number = handle->array.ndim() == 0;
+  if (handle->array.ndim() == 0) *handle = computed(std::move(handle->array));
   nb::inst_mark_ready(result);
   return result;
 }
@@ -39,7 +39,7 @@ void bind_operator(nb::class_<Handle>& array, const std::string& name, Op op) {
 }
 
 Result update(Op op, nb::pointer_and_handle<Handle> self, Input other) {
-  if (self.p->is_number) return nb::not_implemented();
+  if (self.p->is_number()) return nb::not_implemented();
   // Declining an unknown operand would let `x += y` name a new array, and leave the old one as it
   // was.
   const Array& x = self.p->array;
@@ -106,13 +106,29 @@ void bind_operators(nb::class_<Handle>& array) {
   slots.nb_multiply = quick_operator<Op::multiply>;
   slots.nb_true_divide = quick_operator<Op::divide>;
 
-  array.def("__divmod__", [](nb::handle self, Input other) {
-    return nb::make_tuple(computed(apply_to(Op::floor_divide, self, other)),
-                          computed(apply_to(Op::remainder, self, other)));
-  });
+  const auto divide = [](nb::handle a, nb::handle b) {
+    return nb::make_tuple(call(Op::floor_divide, nb::none(), a, b),
+                          call(Op::remainder, nb::none(), a, b));
+  };
+  array.def("__divmod__", [=](nb::handle self, Input other) { return divide(self, other); });
+  array.def("__rdivmod__", [=](nb::handle self, Input other) { return divide(other, self); });
   array.def("__contains__", [](nb::handle self, Input value) {
     return is_operand(value) && any(apply_to(Op::equal, self, value)).item<bool>();
   });
+}
+
+/// NumPy's are views. A write to a copy would be lost, so it is refused.
+void bind_part(Module& m, const char* name, Op op, const char* doc) {
+  const auto part = [op](Input x) {
+    const Array whole = to_array(x);
+    if (op == Op::real && !is_complex(whole.dtype())) return copied_from(x, whole);
+    return Handle{read_only(apply_op(op, std::array{OperandRef(whole)}))};
+  };
+  const auto refuse = [](const Handle&, nb::handle) {
+    throw nb::attribute_error("the parts cannot be set; write z[...] = real + 1j * imag");
+  };
+  m.def(name, part, "x"_a, doc);
+  m.array.def_prop_rw(name, part, refuse, doc);
 }
 
 void bind_function(Module& m, const char* name, Op op, int inputs) {
@@ -137,8 +153,14 @@ void bind_function(Module& m, const char* name, Op op, int inputs) {
 
 bool is_operand(nb::handle object) {
   PyObject* raw = object.ptr();
-  return Py_TYPE(raw) == array_type || PyFloat_Check(raw) || PyLong_Check(raw) ||
-         PyComplex_Check(raw) || is_plain_numpy(object) || PyList_Check(raw) || PyTuple_Check(raw);
+  if (Py_TYPE(raw) == array_type || PyFloat_Check(raw) || PyLong_Check(raw) ||
+      PyComplex_Check(raw) || is_plain_numpy(object)) {
+    return true;
+  }
+  if (nb::hasattr(object, "__dlpack__")) return !is_numpy_array(object);
+  // Types that take NumPy's ufuncs, such as pandas's, have their own arithmetic.
+  return PySequence_Check(raw) != 0 && !PyUnicode_Check(raw) && !PyBytes_Check(raw) &&
+         !nb::hasattr(object, "__array_ufunc__");
 }
 
 Array apply_to_all(Op op, std::span<const nb::handle> inputs) {
@@ -161,17 +183,20 @@ Array apply_to_all(Op op, std::span<const nb::handle> inputs) {
 
 void bind_elementwise(Module& m) {
   bind_operators(m.array);
+  bind_part(m, "real", Op::real,
+            "A real array itself, or a read-only copy of a complex one's real part.");
+  bind_part(m, "imag", Op::imag, "A read-only copy of the imaginary part.");
   m.def_with_method(
       "round",
       [](Array x, Index decimals, nb::handle out) {
-        return deliver(round(std::move(x), decimals), out);
+        return deliver_stretched(round(std::move(x), decimals), out);
       },
       "decimals"_a = 0, "out"_a = nb::none(),
       "Rounds to so many decimal places, and halves to even.");
   m.def_with_method(
       "clip",
       [](Array x, std::optional<Operand> low, std::optional<Operand> high, nb::handle out) {
-        return deliver(clip_between(std::move(x), std::move(low), std::move(high)), out);
+        return deliver_stretched(clip_between(std::move(x), std::move(low), std::move(high)), out);
       },
       "min"_a = nb::none(), "max"_a = nb::none(), "out"_a = nb::none(),
       "Limits each element to the bounds that are given.");

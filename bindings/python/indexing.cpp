@@ -23,7 +23,7 @@ std::optional<Subscript> to_subscript(nb::handle item) {
   if (item.is_none()) return newaxis;
   if (raw == Py_Ellipsis) return ellipsis;
   const Handle* handle = handle_in(item);
-  const bool is_whole = handle != nullptr ? handle->is_number && is_integer(handle->array.dtype())
+  const bool is_whole = handle != nullptr ? handle->is_number() && is_integer(handle->array.dtype())
                                           : PyIndex_Check(raw) != 0 && !PyBool_Check(raw) &&
                                                 !nb::hasattr(item, "__len__");
   return is_whole ? std::optional(to_index(item)) : std::nullopt;
@@ -54,7 +54,7 @@ std::optional<Subscripts> to_subscripts(nb::handle key) {
 Handle get_item(const Handle& self, nb::handle key) {
   const std::optional<Subscripts> subscripts = to_subscripts(key);
   if (!subscripts) return computed(gather(self.array, to_selectors(key)));
-  Array view = self.array.at(*subscripts);
+  Array view = self.is_number() ? copy(self.array).at(*subscripts) : self.array.at(*subscripts);
   const auto is_ellipsis = [](const Subscript& s) { return std::holds_alternative<Ellipsis>(s); };
   // One element is a value, as in NumPy, so that `x[i], x[j] = x[j], x[i]` swaps.
   if (view.ndim() == 0 && std::ranges::none_of(*subscripts, is_ellipsis))
@@ -76,10 +76,11 @@ void set_item(const Handle& self, nb::handle key, Input value) {
 
 Handles indices_of_nonzero(Array x) { return to_handles(nonzero(std::move(x))); }
 
-std::pair<Handle, Handle> count_in_bins(Array x, Input bins,
-                                        std::optional<std::pair<double, double>> range,
-                                        bool density, std::optional<Array> weights) {
-  HistogramOptions options = {.range = range, .weights = std::move(weights), .density = density};
+std::pair<Handle, Handle> count_in_bins(
+    Array x, Input bins, const std::optional<std::pair<nb::object, nb::object>>& range,
+    Flag density, std::optional<Array> weights) {
+  HistogramOptions options = {.weights = std::move(weights), .density = density};
+  if (range) options.range = {to_real(range->first), to_real(range->second)};
   if (PyUnicode_Check(bins.object.ptr()))
     throw nb::type_error("histogram: bins must be a number, or the edges");
   if (to_subscript(bins)) {

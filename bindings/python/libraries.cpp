@@ -95,7 +95,7 @@ void bind_libraries(Module& m) {
 
   m.def("load", giving_array(load), "file"_a, "Reads a .npy file.");
   m.def("save", save, "file"_a, "x"_a,
-        "Writes a .npy file under exactly that name, whole or not at all.");
+        "Writes a file whose name ends in .npy, whole or not at all.");
 }
 
 }  // namespace abreast::python

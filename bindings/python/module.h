@@ -32,10 +32,10 @@ void bind_dlpack(Module& m);
 void bind_elementwise(Module& m);
 void bind_indexing(Module& m);
 void bind_libraries(Module& m);
+void bind_numpy_calls(Module& m);
 void bind_reductions(Module& m);
 void bind_runtime(Module& m);
 void bind_shapes(Module& m);
-void bind_ufuncs(Module& m);
 
 /// Raises a C++ exception in Python, for code that nanobind does not call.
 void set_python_error(const std::exception_ptr& exception) noexcept;

@@ -111,7 +111,12 @@ nb::capsule keeper_of(std::shared_ptr<void> owner) {
 
 nb::object to_numpy(const Array& x, Copy copy) {
   if (copy == true || x.size() == 0) return copy_to_numpy(x);
-  if (!copy && is_shared(x) && whereabouts(x)) return copy_to_numpy(x);
+  if (!copy && is_shared(x) && whereabouts(x)) {
+    // A write to this stand-in for a view would be lost.
+    nb::object snapshot = copy_to_numpy(x);
+    PyArray_CLEARFLAGS(raw(snapshot), NPY_ARRAY_WRITEABLE);
+    return snapshot;
+  }
   std::shared_ptr<void> first = expose(x);
   Shape strides = x.strides();
   for (Index& stride : strides) stride *= itemsize(x.dtype());

@@ -21,7 +21,7 @@ void bind_reductions(Module& m) {
   const auto accumulating = [&](const char* name, Reduction reduce, const char* doc) {
     m.def_with_method(
         name,
-        [reduce](Array x, const Axes& axes, std::optional<DType> type, nb::handle to, bool keep) {
+        [reduce](Array x, const Axes& axes, std::optional<DType> type, nb::handle to, Flag keep) {
           return deliver(as(reduce(as(std::move(x), type), axes, keep), type), to);
         },
         axis, dtype, out, keepdims, doc);
@@ -33,7 +33,7 @@ void bind_reductions(Module& m) {
   const auto selecting = [&](const char* name, Reduction reduce, const char* doc) {
     m.def_with_method(
         name,
-        [reduce](Array x, const Axes& axes, nb::handle to, bool keep) {
+        [reduce](Array x, const Axes& axes, nb::handle to, Flag keep) {
           return deliver(reduce(std::move(x), axes, keep), to);
         },
         axis, out, keepdims, doc);
@@ -47,7 +47,7 @@ void bind_reductions(Module& m) {
     m.def_with_method(
         name,
         [reduce](Array x, const Axes& axes, std::optional<DType> type, nb::handle to, double ddof,
-                 bool keep, std::optional<double> correction) {
+                 Flag keep, std::optional<double> correction) {
           return deliver(reduce(as(std::move(x), type), axes, keep, correction.value_or(ddof)), to);
         },
         axis, dtype, out, "ddof"_a = 0, keepdims, "correction"_a = nb::none(), doc);
@@ -58,7 +58,7 @@ void bind_reductions(Module& m) {
   const auto searching = [&](const char* name, auto* search, const char* doc) {
     m.def_with_method(
         name,
-        [search](Array x, std::optional<Index> along, nb::handle to, bool keep) {
+        [search](Array x, std::optional<Index> along, nb::handle to, Flag keep) {
           return deliver(search(std::move(x), along, keep), to);
         },
         axis, out, keepdims, doc);

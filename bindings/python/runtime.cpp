@@ -6,6 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <functional>
+#include <thread>
 
 #include "abreast/embedding.h"
 #include "module.h"
@@ -25,12 +26,24 @@ void leave(const nb::args& exception, const std::function<void()>& end_scope) {
 }
 
 struct Use {
-  explicit Use(std::string_view list) : scope(std::in_place, list) {}
+  explicit Use(std::string devices) : list(std::move(devices)), scope(std::in_place, list) {}
   ~Use() {
     if (scope) scope->keep();
   }
 
+  void enter() {
+    if (thread != std::this_thread::get_id())
+      throw std::runtime_error("this use(...) was made by another thread");
+    if (scope) {
+      DeviceScope(list).keep();  // another list may have been chosen since
+    } else {
+      scope.emplace(list);
+    }
+  }
+
+  std::string list;
   std::optional<DeviceScope> scope;
+  std::thread::id thread = std::this_thread::get_id();
 };
 
 struct Explain {
@@ -98,12 +111,8 @@ void bind_devices(Module& m) {
   nb::class_<Use>(m, "use",
                   "Runs this thread's new work on a device list, such as 'cuda0,cpu'.\n\n"
                   "In a `with` statement, the list before it comes back at the end.")
-      .def(nb::init<std::string_view>(), "devices"_a)
-      .def("__enter__",
-           [](const Use& self) {
-             if (!self.scope)
-               throw std::runtime_error("a use(...) serves one with statement; call it again");
-           })
+      .def(nb::init<std::string>(), "devices"_a)
+      .def("__enter__", &Use::enter)
       .def("__exit__", [](Use& self, const nb::args& exception) {
         leave(exception, [&] { self.scope.reset(); });
       });

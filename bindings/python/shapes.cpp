@@ -27,8 +27,11 @@ void bind_views(Module& m) {
       },
       "shape"_a, "order"_a = "C", reshape_doc);
   m.def_with_method(
-      "ravel", [](Array x, Order order) { return Handle{reshape(std::move(x), {-1}, order)}; },
-      "order"_a = "C", "The elements along one axis. A view if possible.");
+      "ravel",
+      [](const Array& x, Order order) {
+        return Handle{reshape(is_contiguous(x, order) ? x : copy(x, order), {-1}, order)};
+      },
+      "order"_a = "C", "The elements along one axis. A view if they are contiguous in that order.");
   m.array.def(
       "flatten",
       [](Array x, Order order) { return Handle{reshape(copy(std::move(x), order), {-1}, order)}; },

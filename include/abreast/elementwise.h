@@ -37,7 +37,7 @@ Array apply_op(Op op, std::span<const OperandRef> operands);
 /// `x = op(x, y)` in the elements of `x`. The result may lose precision but not change its kind.
 void apply_in_place(Op op, const Array& x, Operand y);
 
-/// `assign` under that rule, as for NumPy's `out`.
+/// `assign` under that rule, and of the same shape, as for NumPy's `out`.
 void assign_result(const Array& destination, Array result);
 
 // A function for each row of elementwise.def: add(a, b), sin(a), where(a, b, c) and so on.

@@ -25,5 +25,7 @@ Array broadcast_to(Array x, const Shape& shape);
 
 /// Whether the elements lie in memory in that order, with no gaps.
 bool is_contiguous(const Array& x, Order order = Order::row_major);
+/// Row-major, unless `x` is contiguous in the other order only.
+Order order_of(const Array& x);
 
 }  // namespace abreast

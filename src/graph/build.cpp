@@ -1,6 +1,7 @@
 #include "graph/build.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <utility>
 
@@ -160,6 +161,15 @@ Port constant_port(const Scalar& scalar, DType dtype, std::string_view name) {
          small != nullptr ? std::to_string(*small)
                           : std::to_string(std::get<std::uint64_t>(scalar.value())),
          to_string(dtype));
+  }
+  if (const auto* real = std::get_if<double>(&scalar.value());
+      real != nullptr && is_integer(dtype)) {
+    const double end =
+        std::ldexp(1.0, static_cast<int>(8 * itemsize(dtype)) - (is_signed_integer(dtype) ? 1 : 0));
+    if (!(*real < end && std::trunc(*real) >= (is_signed_integer(dtype) ? -end : 0))) {
+      fail(std::isnan(*real) ? Kind::value : Kind::overflow, "{}: {} does not fit into {}", name,
+           *real, to_string(dtype));
+    }
   }
   Port port = {.view = {}, .kind = Port::Kind::constant};
   port.view.dtype = dtype;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "abreast/creation.h"
+#include "abreast/sharing.h"
 #include "devices/op_table.h"
 #include "graph/build.h"
 #include "graph/data_check.h"
@@ -100,6 +101,17 @@ Array record_map(Op op, DType computed, Operands operands) {
   const Layout* common = common_row_major_layout(operands);
   Array result(common != nullptr ? new_view_like(*common, dtype, name)
                                  : new_result(operands, dtype, name));
+  // Shared memory is read at once. If it is broadcast, a copy of it is less to store than the
+  // result.
+  for (std::size_t i = 0; common == nullptr && i < operands.size(); ++i) {
+    const Array* array = operands[i].array();
+    if (array == nullptr || array->size() >= result.size() || !is_shared(*array)) continue;
+    const Array snapshot = copy(*array);
+    SmallVector<OperandRef, 3> others(operands.begin(), operands.end());
+    others[i] = snapshot;
+    result = record_map(op, computed, others);
+    return result;
+  }
   const auto fill = [&](Node& node) {
     node.ports.emplace_back(result.view(), Access::write);
     for (std::size_t i = 0; i < operands.size(); ++i) {
@@ -229,6 +241,10 @@ void apply_in_place(Op op, const Array& x, Operand y) {
 
 void assign_result(const Array& destination, Array result) {
   require_same_kind(result.dtype(), destination.dtype(), "out");
+  if (result.shape() != destination.shape()) {
+    fail(Kind::value, "out: the result has the shape {}, not {}", to_string(result.shape()),
+         to_string(destination.shape()));
+  }
   assign(destination, std::move(result));
 }
 

@@ -5,6 +5,16 @@
 
 namespace abreast::detail {
 
+Device* only_device_for(const Node& node) {
+  for (const Port& port : node.ports) {
+    if (!port.writes() || !is_exposed(port.view)) continue;
+    if (port.access == Access::write && is_dense(port.view)) continue;
+    auto* gpu = dynamic_cast<Device*>(TrackedStorage::of(port.view).exposure().home);
+    return gpu != nullptr ? gpu : &default_cpu();
+  }
+  return nullptr;
+}
+
 void await_foreign_work(const View& view) {
   if (!view.storage || !is_exposed(view)) return;
   if (Memory* home = TrackedStorage::of(view).exposure().home) home->await_foreign_work();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/tracked_storage.h"
+#include "plan/node.h"
 #include "schedule/journal.h"
 #include "support/layout.h"
 
@@ -12,7 +13,11 @@ inline bool is_exposed(const View& view) {
   return storage.has_exposures() && storage.exposure().bytes.overlaps(byte_range(view));
 }
 
-// These two surround each use of a view. They do nothing unless it is exposed.
+/// Null if the node may run anywhere. A write to some of the bytes in an exposed range may not: the
+/// whole range would be copied back, over what foreign code has written to the others meanwhile.
+Device* only_device_for(const Node& node);
+
+// These do nothing unless the view is exposed.
 void await_foreign_work(const View& view);
 void hand_back(const View& view, Journal* journal);
 

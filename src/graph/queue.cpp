@@ -10,6 +10,7 @@
 #include "support/fork.h"
 #include "support/interpreter.h"
 #include "support/layout.h"
+#include "support/scope_exit.h"
 
 namespace abreast::detail {
 namespace {
@@ -28,6 +29,7 @@ bool flush_all(const TrackedStorage::Queues& queues, std::uint64_t times_before)
   return times_set_aside == times_before;
 }
 
+/// Asked after the uses are noted: a thread that exposes an array any later sees them.
 bool uses_exposed(const Node& node) {
   return std::ranges::any_of(
       node.ports, [](const Port& port) { return port.view.storage && is_exposed(port.view); });
@@ -110,7 +112,7 @@ void Queue::note_uses(const Node& node, TrackedStorage::Queues& conflicts) {
   }
 }
 
-void Queue::push(Node&& node) {
+bool Queue::try_to_push(Node& node, bool even_if_exposed) {
   // What other threads record after their work has been flushed once is not ordered before this.
   for (bool others_flushed = false;;) {
     const std::uint64_t times_before = times_set_aside;
@@ -122,24 +124,22 @@ void Queue::push(Node&& node) {
     }
     TrackedStorage::Queues conflicts;
     note_uses(node, conflicts);
+    if (!even_if_exposed && uses_exposed(node)) return false;
     if (conflicts.empty() || others_flushed) {
       nodes_.push_back(std::move(node));
-      if (nodes_.size() < most_nodes) return;
+      if (nodes_.size() < most_nodes) return true;
       break;
     }
     lock.unlock();
     others_flushed = flush_all(conflicts, times_before);
   }
   flush();
+  return true;
 }
 
 void Queue::record(Node&& node) {
   devices();  // a bad ABREAST_DEVICES is an error of the first call
-  if (uses_exposed(node)) {
-    record_exposed(std::move(node));
-  } else {
-    push(std::move(node));
-  }
+  if (!try_to_push(node, /*even_if_exposed=*/false)) record_exposed(std::move(node));
 }
 
 void Queue::record_map(Op op, DType computed, FunctionRef<void(Node&)> fill) {
@@ -158,11 +158,9 @@ void Queue::record_map(Op op, DType computed, FunctionRef<void(Node&)> fill) {
     nodes_.pop_back();
     throw;
   }
-  if (!uses_exposed(node)) {
-    TrackedStorage::Queues conflicts;
-    note_uses(node, conflicts);
-    if (conflicts.empty()) return;
-  }
+  TrackedStorage::Queues conflicts;
+  note_uses(node, conflicts);
+  if (conflicts.empty() && !uses_exposed(node)) return;
   Node held_up = std::move(node);
   nodes_.pop_back();
   lock.unlock();
@@ -176,9 +174,17 @@ void Queue::record_exposed(Node&& node) {
   const Waiting waiting;
   // This node cannot be set aside, but the work before it can.
   if (has_interpreter()) flush();
-  for (const Port& port : ports) await_foreign_work(port.view);
-  push(std::move(node));
-  flush(Interrupts::deferred);
+  for (const Port& port : ports) {
+    await_foreign_work(port.view);
+    hand_back(port.view, journal());  // another thread may have a copy out that is stale by now
+  }
+  {
+    Device* only = only_device_for(node);
+    auto usual = only != nullptr ? exchange_devices(std::make_shared<DeviceList>(*only)) : devices_;
+    const ScopeExit restore([&] { exchange_devices(std::move(usual)); });
+    try_to_push(node, /*even_if_exposed=*/true);
+    flush(Interrupts::deferred);
+  }
   for (const Port& port : ports) hand_back(port.view, journal());
   for (const Port& port : ports) {
     if (!port.writes() || !is_exposed(port.view)) continue;

@@ -58,7 +58,8 @@ class Queue {
   class Spares;
 
   Queue();
-  void push(Node&& node);
+  /// Moves from `node` if it returns true.
+  bool try_to_push(Node& node, bool even_if_exposed);
   void record_exposed(Node&& node);
   void note_uses(const Node& node, TrackedStorage::Queues& conflicts);
   bool run_for_a_while(bool may_pause);

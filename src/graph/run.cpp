@@ -21,7 +21,7 @@ constexpr std::size_t most_unseen_failures = 64;
 Index count_pieces(const Step& step, double seconds) {
   if (seconds <= longest_wait) return 1;
   // A product in thin pieces would pack its second factor again for each.
-  const double longest = longest_wait * (step.task->runs_well_in_chunks() ? 1 : 10);
+  const double longest = longest_wait * (step.task->runs_well_in_chunks() ? 1 : 3);
   const double wanted = std::ceil(seconds / longest);
   if (wanted <= 1 || step.task->cooperative() || !can_split(step)) return 1;
   // A step that overwrites its own input could not be run afresh.
@@ -60,6 +60,11 @@ std::shared_ptr<Failure> inherited_failure(const Node& node) {
     }
   }
   return failure;
+}
+
+bool is_spoiled(const View& view) {
+  const std::shared_ptr<Failure> failure = TrackedStorage::of(view).failure_in(view);
+  return failure && failure->spoils_values();
 }
 
 void remember(const std::shared_ptr<Failure>& failure, Failures& unseen) {
@@ -171,8 +176,23 @@ std::shared_ptr<Failure> Run::own_failure(NodeId id) {
     }
     return nullptr;
   } catch (...) {
-    return std::make_shared<Failure>(std::current_exception(), spoils_values);
+    const auto failure = std::make_shared<Failure>(std::current_exception());
+    return spoils_values ? failure : failure->harmless();
   }
+}
+
+std::shared_ptr<Failure> Run::failure_of(NodeId id, Failures& unseen) {
+  std::shared_ptr<Failure> inherited = inherited_failure(nodes_[id]);
+  std::shared_ptr<Failure> own = own_failure(id);
+  if (!own) return inherited;
+  if (!inherited || !inherited->spoils_values()) {
+    remember(own, unseen);
+    return !inherited || own->spoils_values() ? own : inherited;
+  }
+  // In `x[k] += 1` a bad index spoils the values, but also keeps them from being written.
+  const View& destination = nodes_[id].ports[0].view;
+  const bool unharmed = !own->spoils_values() && !is_spoiled(destination);
+  return unharmed ? inherited->harmless() : inherited;
 }
 
 // This goes by calls, not by steps, so fusion has no say in which results an error marks.
@@ -180,13 +200,7 @@ void Run::mark_results(Failures& unseen) {
   const std::vector<bool> skipped = next_step_ < steps_.size() ? unfinished() : std::vector<bool>();
   for (NodeId id = 0; id < nodes_.size(); ++id) {
     if (!skipped.empty() && skipped[id]) continue;
-    std::shared_ptr<Failure> failure = inherited_failure(nodes_[id]);
-    if (!failure || !failure->spoils_values()) {
-      if (const std::shared_ptr<Failure> own = own_failure(id)) {
-        remember(own, unseen);
-        if (!failure || own->spoils_values()) failure = own;
-      }
-    }
+    const std::shared_ptr<Failure> failure = failure_of(id, unseen);
     for (const Port& port : nodes_[id].ports) {
       if (port.writes()) TrackedStorage::of(port.view).mark(port.view, failure);
     }

@@ -53,6 +53,7 @@ class Run {
   void start_piece(Backlog& backlog, Journal* journal, bool may_pause);
   void blame(std::span<const NodeId> nodes);
   std::shared_ptr<Failure> own_failure(NodeId id);
+  std::shared_ptr<Failure> failure_of(NodeId id, Failures& unseen);
 
   std::span<const Node> nodes_;
   DeviceList& devices_;

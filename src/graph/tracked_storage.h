@@ -18,24 +18,34 @@ class Queue;
 /// An error that was found after its call had returned.
 class Failure {
  public:
-  explicit Failure(std::exception_ptr error, bool spoils_values = true)
-      : spoils_values_(spoils_values) {
-    error_ = std::move(error);
+  explicit Failure(std::exception_ptr error) : shared_(std::make_shared<Shared>()) {
+    shared_->error = std::move(error);
+  }
+
+  /// The same error, as the mark of a call that it kept from doing anything.
+  std::shared_ptr<Failure> harmless() const {
+    auto twin = std::make_shared<Failure>(*this);
+    twin->spoils_values_ = false;
+    return twin;
   }
 
   /// If not, the call did nothing at all, and its marks lapse once the error has been raised.
   bool spoils_values() const { return spoils_values_; }
-  bool was_raised() const { return raised_; }
-  [[noreturn]] void rethrow() const { std::rethrow_exception(error_); }
-  [[noreturn]] void raise() {
-    raised_ = true;
+  bool was_raised() const { return shared_->raised; }
+  [[noreturn]] void rethrow() const { std::rethrow_exception(shared_->error); }
+  [[noreturn]] void raise() const {
+    shared_->raised = true;
     rethrow();
   }
 
  private:
-  std::exception_ptr error_;
-  bool spoils_values_;
-  std::atomic<bool> raised_ = false;
+  struct Shared {
+    std::exception_ptr error;
+    std::atomic<bool> raised = false;
+  };
+
+  std::shared_ptr<Shared> shared_;
+  bool spoils_values_ = true;
 };
 
 /// The storage behind an array: it also knows which threads have recorded work on it, which of its

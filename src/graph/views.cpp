@@ -165,6 +165,11 @@ Array broadcast_to(Array x, const Shape& shape) {
   return Array(std::move(view), /*writable=*/false);
 }
 
+Order order_of(const Array& x) {
+  const bool by_columns = !is_contiguous(x) && is_contiguous(x, Order::column_major);
+  return by_columns ? Order::column_major : Order::row_major;
+}
+
 bool is_contiguous(const Array& x, Order order) {
   return is_dense_in(x.view(), axis_order(x.ndim(), order));
 }

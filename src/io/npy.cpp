@@ -5,6 +5,7 @@
 #include "abreast/views.h"
 #include "graph/build.h"
 #include "io/npy_header.h"
+#include "support/interpreter.h"
 
 namespace abreast {
 
@@ -49,10 +50,9 @@ Array load(const std::filesystem::path& path) {
 
 void save(const std::filesystem::path& path, const Array& x) {
   require_value(x, "save");
+  const Waiting waiting;
   OutputFile file = start_npy(path);
-  const Order order = !is_contiguous(x) && is_contiguous(x, Order::column_major)
-                          ? Order::column_major
-                          : Order::row_major;
+  const Order order = order_of(x);
   file.write(format_npy_header(x.dtype(), order, x.shape()));
   if (x.size() > 0) {
     const Array dense = is_contiguous(x, order) ? x : copy(x, order);

@@ -26,6 +26,7 @@ double compute_seconds(const Step& step, const Shares& shares);
 class DeviceList {
  public:
   explicit DeviceList(std::string_view list) : devices_(open_devices(list)) {}
+  explicit DeviceList(Device& device) : devices_{{&device}} {}
 
   /// ABREAST_DEVICES. Failing that, the CPU, which all usable GPUs join once there has been enough
   /// work to pay for starting them.

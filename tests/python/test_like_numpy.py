@@ -42,6 +42,7 @@ def assert_close(actual, expected):
     k + np.array(1)
     x * 10**20 / 10**20 + k[0] / 10**30
     n + x
+    (k == range(4)) + divmod(7, k + 2)[0]
     n > x
     x - n[0] + [1, 2, 3, 4, 5, 6]
     n @ x.T + x @ n.T + x.dot(n.T)
@@ -51,6 +52,7 @@ def assert_close(actual, expected):
     np.reshape(x, (3, 8)) + np.transpose(x).reshape(3, -1) + np.clip(x, 0, 1).reshape((3, 8))
     x.reshape(8, 3, order="F")
     x.sum(1, keepdims=True) + x.var(axis=(0, 1)) + x.prod(0)
+    x.sum(keepdims=1) + xp.linspace(x.min(), x.max(), 3)
     k.sum(dtype=xp.int8)
     f.mean(dtype=float)
     x.astype(np.float32).astype("int8").astype(xp.bool)
@@ -104,6 +106,9 @@ def test_expressions_give_an_array_with_numpys_values(text):
         "f[0], f[1] = f[1], f[0]",
         "s = t = k.sum(); s += 0.5; f[:2] = [s, t]",
         "s = f[0]; s += 1; v = f[1, ...]; v += 1",
+        "s = t = x.sum().copy(); s += 1; v = t.reshape(1); v += 2; f[:3] = [s, t, v[0]]",
+        "v = x[:, 1].ravel(); v += 1; v = x.ravel(); v *= 2; xp.real(f)[0] = 1",
+        "np.copyto(f, 2); np.fill_diagonal(x, 7); np.cumsum(k, out=k); xp.add(1, 2, out=z)",
         "for row in x: row -= row.mean()",
         "np.add.at(f, k, 1); np.maximum.at(x, (k, k), 1)",
         "xp.multiply(x, 2, out=x); np.exp(f, out=f); x.sum(0, out=f); xp.sin(x, out=n)",
@@ -129,6 +134,7 @@ def test_statements_change_what_they_do_in_numpy(text):
     f"{x[0, 0]:.3f} {k[0]} {k}", str(f), str(f[0]), list(range(k[0])), 3 in k, 2 in k
     str(xp.arange(24_000).reshape(2, 3000, 4))
     np.allclose(x, n), np.median(x), np.sort(k).tolist(), np.isposinf(f).tolist()
+    np.sum(k, where=k > 0), np.max(k, initial=9), np.concatenate([k, k]).size, np.iscomplexobj(z)
     np.add.reduce(k), np.less(z, 0).shape, (np.ma.array(n, mask=n > 0) + x).count()
     """.strip().splitlines(),
 )
@@ -146,6 +152,13 @@ def test_conversions_to_python_values(text):
         ("xp.zeros(2, order='K')", ValueError, "order must be 'C' or 'F'"),
         ("xp.use('gpu')", ValueError, "unknown device 'gpu'"),
         ("z.real[0] = 1", ValueError, "read-only"),
+        ("xp.imag(z)[0] = 1", ValueError, "read-only"),
+        ("x @= xp.ones((6, 1))", ValueError, "the result has the shape"),
+        ("x.sum(out=f)", ValueError, "the result has the shape"),
+        ("k[0] = np.nan", ValueError, "nan does not fit"),
+        ("k[0] = 32768.0", OverflowError, "32768 does not fit"),
+        ("xp.linspace(0, np.complex128(1j))", TypeError, "not a complex"),
+        ("xp.from_dlpack([1])", TypeError, "use asarray"),
         ("x[4]", IndexError, "4 is out of range"),
         ("x[0.5]", IndexError, "must be integers"),
         ("print(x[[1, 9]])", IndexError, "index 9 is out of range"),
@@ -194,6 +207,26 @@ def test_a_pickle_is_a_numpy_array_passed_to_the_class():
     total = same = pickle.loads(pickle.dumps(ab.ones(2).sum()))
     total += 1
     assert (total, same) == (3, 2)
+
+
+def test_functions_are_pickled_by_name():
+    for function in (ab.sin, ab.fft.fft2):
+        assert pickle.loads(pickle.dumps(function)) is function
+
+
+@pytest.mark.parametrize("statement", ["x[[0, 9]] = 1", "x[[0, 9]] += 1"])
+def test_a_bad_index_is_raised_once_and_harms_nothing(statement):
+    x = ab.arange(3)
+    exec(statement)
+    with pytest.raises(IndexError, match="index 9"):
+        ab.wait()
+    assert x.tolist() == [0, 1, 2]
+
+
+@pytest.mark.filterwarnings("ignore:nanobind")
+def test_an_array_that_was_never_initialised_is_refused():
+    with pytest.raises(TypeError):
+        ab.sin(ab.Array.__new__(ab.Array))
 
 
 def test_repr_reads_only_what_it_shows():

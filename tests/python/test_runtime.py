@@ -44,6 +44,16 @@ def test_devices_and_scopes():
     assert listed() == before
 
 
+def test_a_scope_that_was_made_earlier_can_be_entered_again():
+    before = listed()
+    earlier = ab.use("emu")
+    ab.use("emu,emu")
+    for _ in range(2):
+        with earlier:
+            assert listed() == ["emu0"]
+        assert listed() == before
+
+
 def test_the_report_shows_a_fused_split_step_and_a_batch():
     with ab.use("emu:share=1,emu:share=3"):
         x = ab.asarray([[1 + 0j] * 64] * 8)

@@ -3,6 +3,7 @@
 import gc
 import importlib.util
 import os
+import threading
 import weakref
 
 import abreast as ab
@@ -48,6 +49,35 @@ def test_an_export_sees_writes_both_ways_and_outlives_the_array(share):
     gc.collect()
     ab.wait(ab.zeros(6))
     assert view.sum() == 48
+
+
+def test_a_thread_leaves_alone_what_numpy_writes_between_its_elements():
+    x = ab.zeros((1000, 2))
+    view = np.asarray(x)
+
+    def work():
+        for _ in range(300):
+            x[:, 0] += 1
+
+    thread = threading.Thread(target=work)
+    thread.start()
+    turns = 0
+    while thread.is_alive():
+        view[:, 1] += 1
+        turns += 1
+    assert np.unique(view, axis=0).tolist() == [[300, turns]]
+
+
+def test_a_broadcast_of_shared_memory_is_still_fused_and_keeps_its_values():
+    with ab.use("cpu"):
+        x = ab.ones(3000)
+        view = np.asarray(x)
+        ab.reset_peak_memory()
+        before = ab.memory_use()[0].in_use
+        total = (x[:, None] + x).sum()
+        view[:] = 5
+        assert total == 2 * 3000**2
+        assert ab.memory_use()[0].peak - before < 10 * x.nbytes
 
 
 def test_read_only_memory_stays_so():
@@ -105,6 +135,7 @@ def test_beside_another_gpu_library(python, name, ours_first):
         assert report.to_dict()["bytes_moved"] == 0, report
         assert result.__dlpack_device__() == back.__dlpack_device__() == (2, 0)
         assert back.tolist() == np.asarray(result).tolist() == [0, 3, 6, 9, 12, 15]
+        assert (copied + other).tolist() == [0, 2, 4, 6, 8, 10]
         assert xp.from_dlpack(copied[::-1]).tolist() == [5, 4, 3, 2, 1, 0]
         if {writable}:
             shared += 1
@@ -114,7 +145,8 @@ def test_beside_another_gpu_library(python, name, ours_first):
             assert (shared + result).tolist() == [7, 8, 15, 22, 29, 36]
             with ab.use("cpu:share=1,cuda0:share=1"):
                 result += shared
-            assert back.tolist() == [7, 8, 15, 22, 29, 36]
+                result[::5] = 0
+            assert back.tolist() == [0, 8, 15, 22, 29, 0]
         """,
         XLA_PYTHON_CLIENT_PREALLOCATE="false",
     )

@@ -3,6 +3,7 @@
 Operations only record work. It is fused, batched and split over the devices when a value is read.
 """
 
+import copyreg as _copyreg
 import glob as _glob
 import os as _os
 import sys as _sys
@@ -32,6 +33,9 @@ from numpy import (
 
 from ._core import *
 from ._core import __version__, _prefer_cuda_libraries
+
+# Functions are pickled by name, as Python's own are, so that a process pool can be given them.
+_copyreg.pickle(type(_prefer_cuda_libraries), lambda function: str(function.__qualname__))
 
 # PyTorch, CuPy and JAX take CUDA's libraries from pip, and the first copy to be loaded serves all.
 _prefer_cuda_libraries(

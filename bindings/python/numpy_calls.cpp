@@ -1,4 +1,4 @@
-// NumPy's ufuncs on our arrays: `numpy.sin(x)`, and `ndarray + x`.
+// NumPy's own functions on our arrays: `numpy.sin(x)`, `ndarray + x`, `numpy.median(x)`.
 
 #include <nanobind/stl/string.h>
 
@@ -26,7 +26,7 @@ std::optional<nb::object> run_here(nb::handle ufunc, const std::string& method,
   const auto name = nb::cast<std::string>(ufunc.attr("__name__"));
   if (!nb::getattr(nb::module_::import_("numpy"), name.c_str(), nb::none()).is(ufunc)) return {};
   if (name == "add" && method == "at" && handle_in(inputs[0]) != nullptr) {
-    scatter_add(to_array(inputs[0]), to_selectors(inputs[1]), to_operand(inputs[2]));
+    scatter_add(to_destination(inputs[0]), to_selectors(inputs[1]), to_operand(inputs[2]));
     return nb::none();
   }
 
@@ -40,14 +40,26 @@ std::optional<nb::object> run_here(nb::handle ufunc, const std::string& method,
   }
   if (name == "matmul") return deliver(matmul(to_array(inputs[0]), to_array(inputs[1])), out);
   if (const std::optional<Op> op = find_op(standard_name(name)))
-    return deliver(apply_to_all(*op, operands), out);
+    return deliver_stretched(apply_to_all(*op, operands), out);
   return {};
 }
 
-nb::object for_numpy(nb::handle object, bool written) {
-  const Handle* handle = handle_in(object);
-  if (handle == nullptr) return nb::borrow(object);
-  return to_numpy(handle->array, written ? Copy(false) : Copy());
+nb::object for_numpy(nb::handle object) {
+  return handle_in(object) != nullptr ? object.attr("__array__")() : nb::borrow(object);
+}
+
+nb::tuple all_for_numpy(nb::handle objects) {
+  nb::list list;
+  for (const nb::handle object : objects) list.append(for_numpy(object));
+  return nb::tuple(list);
+}
+
+nb::dict options_for_numpy(const nb::dict& options) {
+  nb::dict converted;
+  for (const auto [key, value] : options) {
+    converted[key] = PyTuple_CheckExact(value.ptr()) ? all_for_numpy(value) : for_numpy(value);
+  }
+  return converted;
 }
 
 Anything run_ufunc(const Handle& /*self*/, nb::handle ufunc, const std::string& method,
@@ -58,23 +70,35 @@ Anything run_ufunc(const Handle& /*self*/, nb::handle ufunc, const std::string& 
     // NumPy takes more dtypes.
     if (error.kind() != Error::Kind::type) throw;
   }
-  nb::list arguments;
-  for (const nb::handle input : inputs)
-    arguments.append(for_numpy(input, method == "at" && arguments.empty()));
-  if (options.contains("where")) options["where"] = for_numpy(options["where"], false);
+  const nb::object result =
+      ufunc.attr(method.c_str())(*all_for_numpy(inputs), **options_for_numpy(options));
   const nb::tuple outputs(options.get("out", nb::tuple()));
-  if (!outputs.empty()) {
-    nb::list views;
-    for (const nb::handle output : outputs) views.append(for_numpy(output, true));
-    options["out"] = nb::tuple(views);
-  }
-  const nb::object result = ufunc.attr(method.c_str())(*arguments, **options);
   return outputs.size() == 1 ? nb::borrow(outputs[0]) : result;
+}
+
+Anything run_function(const Handle& /*self*/, nb::handle function, nb::handle types,
+                      const nb::tuple& arguments, const nb::dict& options) {
+  const nb::module_ numpy = nb::module_::import_("numpy");
+  const nb::object ndarray = numpy.attr("ndarray");
+  for (const nb::handle type : types) {
+    if (!type.is(nb::handle(array_type)) && PyObject_IsSubclass(type.ptr(), ndarray.ptr()) != 1)
+      return nb::not_implemented();
+  }
+  // NumPy passes such a call on to our method of that name.
+  const bool is_method = nb::hasattr(array_type, function.attr("__name__")) && !arguments.empty() &&
+                         handle_in(arguments[0]) != nullptr && !options.contains("where") &&
+                         !options.contains("initial");
+  return numpy.attr("empty")(0).attr("__array_function__")(
+      function, nb::make_tuple(ndarray), is_method ? arguments : all_for_numpy(arguments),
+      is_method ? options : options_for_numpy(options));
 }
 
 }  // namespace
 
-void bind_ufuncs(Module& m) {
+void bind_numpy_calls(Module& m) {
+  m.array.def("__array_function__", run_function, "function"_a, "types"_a, "arguments"_a,
+              "options"_a,
+              "Has NumPy call the method of that name, or else work on the elements on the host.");
   m.array.def("__array_ufunc__", run_ufunc, "ufunc"_a, "method"_a, "inputs"_a, "options"_a,
               "Records a ufunc that Abreast has, and has NumPy run any other on the host.");
 }
