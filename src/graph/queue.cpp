@@ -29,7 +29,6 @@ bool flush_all(const TrackedStorage::Queues& queues, std::uint64_t times_before)
   return times_set_aside == times_before;
 }
 
-/// Asked after the uses are noted: a thread that exposes an array any later sees them.
 bool uses_exposed(const Node& node) {
   return std::ranges::any_of(
       node.ports, [](const Port& port) { return port.view.storage && is_exposed(port.view); });
@@ -112,7 +111,7 @@ void Queue::note_uses(const Node& node, TrackedStorage::Queues& conflicts) {
   }
 }
 
-bool Queue::try_to_push(Node& node, bool even_if_exposed) {
+bool Queue::try_to_push(Node& node, FunctionRef<bool()> still_may) {
   // What other threads record after their work has been flushed once is not ordered before this.
   for (bool others_flushed = false;;) {
     const std::uint64_t times_before = times_set_aside;
@@ -124,7 +123,7 @@ bool Queue::try_to_push(Node& node, bool even_if_exposed) {
     }
     TrackedStorage::Queues conflicts;
     note_uses(node, conflicts);
-    if (!even_if_exposed && uses_exposed(node)) return false;
+    if (!still_may()) return false;
     if (conflicts.empty() || others_flushed) {
       nodes_.push_back(std::move(node));
       if (nodes_.size() < most_nodes) return true;
@@ -139,7 +138,7 @@ bool Queue::try_to_push(Node& node, bool even_if_exposed) {
 
 void Queue::record(Node&& node) {
   devices();  // a bad ABREAST_DEVICES is an error of the first call
-  if (!try_to_push(node, /*even_if_exposed=*/false)) record_exposed(std::move(node));
+  if (!try_to_push(node, [&] { return !uses_exposed(node); })) record_exposed(std::move(node));
 }
 
 void Queue::record_map(Op op, DType computed, FunctionRef<void(Node&)> fill) {
@@ -178,11 +177,11 @@ void Queue::record_exposed(Node&& node) {
     await_foreign_work(port.view);
     hand_back(port.view, journal());  // another thread may have a copy out that is stale by now
   }
-  {
+  for (bool pushed = false; !pushed;) {
     Device* only = only_device_for(node);
     auto usual = only != nullptr ? exchange_devices(std::make_shared<DeviceList>(*only)) : devices_;
     const ScopeExit restore([&] { exchange_devices(std::move(usual)); });
-    try_to_push(node, /*even_if_exposed=*/true);
+    pushed = try_to_push(node, [&] { return only_device_for(node) == only; });
     flush(Interrupts::deferred);
   }
   for (const Port& port : ports) hand_back(port.view, journal());

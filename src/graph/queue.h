@@ -58,8 +58,9 @@ class Queue {
   class Spares;
 
   Queue();
-  /// Moves from `node` if it returns true.
-  bool try_to_push(Node& node, bool even_if_exposed);
+  /// Moves from `node` if `still_may` holds once its uses are noted. A thread that exposes one of
+  /// its arrays any later runs it first.
+  bool try_to_push(Node& node, FunctionRef<bool()> still_may);
   void record_exposed(Node&& node);
   void note_uses(const Node& node, TrackedStorage::Queues& conflicts);
   bool run_for_a_while(bool may_pause);

@@ -112,8 +112,10 @@ std::shared_ptr<void> expose(const Array& x, Gpu gpu) {
   TrackedStorage& storage = TrackedStorage::of(view);
   // The bytes between two exposed views count as exposed too.
   const Range bytes = storage.add_exposure(memory, byte_range(view));
-  std::shared_ptr<void> exposure(&memory, [owner = view.storage](Memory* home) {
+  std::shared_ptr<void> exposure(&memory, [owner = view.storage, bytes](Memory* home) {
     home->await_foreign_work();
+    // Another thread's step may have taken a copy before the last foreign write.
+    owner->distrust_other_copies(*home, bytes);
     static_cast<TrackedStorage&>(*owner).drop_exposure();
   });
   settle(view, /*for_writing=*/true);

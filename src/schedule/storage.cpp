@@ -172,6 +172,23 @@ void Storage::commit(Memory& memory, Range range) {
   }
 }
 
+void Storage::distrust_other_copies(Memory& memory, Range range) {
+  std::unique_lock lock(mutex_);
+  if (replicas_.size() <= 1) return;
+  lock.unlock();
+  const PostponeFork no_fork;
+  lock.lock();
+  wait_for_claim(lock, {range, range});
+  if (const Replica* trusted = find(memory)) {
+    for (const Range held : trusted->valid.intersection(range)) {
+      for (Replica& other : replicas_) {
+        if (&other != trusted) other.valid.remove(held);
+      }
+    }
+  }
+  drop_claim({range, range});
+}
+
 Index Storage::valid_bytes(const Memory& memory, Range range) {
   const std::scoped_lock lock(mutex_);
   const Replica* replica = find(memory);

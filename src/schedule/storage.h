@@ -48,6 +48,9 @@ class Storage {
   /// Notes that a range was written in a memory, which makes all other copies stale.
   void commit(Memory& memory, Range range);
 
+  /// Notes that foreign code may have changed what one memory holds of a range.
+  void distrust_other_copies(Memory& memory, Range range);
+
   /// How much of a range is up to date in a memory.
   Index valid_bytes(const Memory& memory, Range range);
   /// How much `reserve` would have to allocate.

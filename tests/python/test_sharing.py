@@ -5,6 +5,7 @@ import importlib.util
 import os
 import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import abreast as ab
 import numpy as np
@@ -66,6 +67,20 @@ def test_a_thread_leaves_alone_what_numpy_writes_between_its_elements():
         view[:, 1] += 1
         turns += 1
     assert np.unique(view, axis=0).tolist() == [[300, turns]]
+
+
+def test_threads_that_share_their_own_columns_now_and_then_lose_no_write():
+    x = ab.zeros((100, 4))
+
+    def work(column):
+        for _ in range(300):
+            for _ in range(3):
+                x[:, column] += 1
+            np.asarray(x[:, column])[:] += 1
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(4)))
+    assert np.unique(x).tolist() == [1200]
 
 
 def test_a_broadcast_of_shared_memory_is_still_fused_and_keeps_its_values():
