@@ -34,7 +34,8 @@ def has_jax(platform: str) -> bool:
 
 def function_of(job: Job, xp: Any, fft2: Any = None) -> Function:
     names = {"log": xp.log, "abs": xp.abs, "fft2": fft2 or xp.fft.fft2, "ifft2": xp.fft.ifft2}
-    function: Function = eval(f"lambda {', '.join(job.shapes)}: {job.formula}", names)
+    source = f"lambda {', '.join(job.shapes)}: {job.formula}"
+    function: Function = eval(source, names | {"__name__": "job"})
     return function
 
 
@@ -85,7 +86,7 @@ def on_gpu(job: Job) -> Iterator[Library]:
     yield Library("CuPy", function_of(job, cupy), cupy.array, finish)
     if job.elementwise:
         yield Library(
-            "cupy.fuse", cupy.fuse(function_of(job, cupy), kernel_name="job"), cupy.array, finish
+            "cupy.fuse", cupy.fuse(kernel_name="job")(function_of(job, cupy)), cupy.array, finish
         )
     if torch := optional("torch"):
         torch.cuda.empty_cache()

@@ -53,11 +53,11 @@ TEST(Masks, TakeOneValueOrOneForEachElement) {
 }
 
 TEST(Scatter, KeepsTheLastValueForAnElement) {
-  for (const Index count : {100, 50'000}) {
+  for (const auto& [count, size] : {std::pair(100, 1009), {50'000, 1009}, {2000, 1'000'000}}) {
     const Integers indices = scrambled(count, 1009);
-    Integers expected(1009, -1);
+    Integers expected(size, -1);
     for (Index i = 0; i < count; ++i) expected[indices[i]] = i;
-    const Array x = full({1009}, -1);
+    const Array x = full({size}, -1);
     scatter(x, {asarray(indices)}, arange(count));
     EXPECT_EQ(integers(x), expected);
   }

@@ -21,8 +21,12 @@ void run_kernel(const Kernel& kernel, const Launch& launch) {
   if (contested.empty()) return start();
   const Index most = std::min(contested.size(), 256 * MiB / call.vote_bytes());
   const Buffer votes = launch.device.memory().allocate(most * call.vote_bytes());
+  // Clearing one vote here and there costs as much as clearing a hundred side by side.
+  const bool clears_all = contested.size() < 64 * call.blocks() * GpuCall::threads_per_block;
   for (Index part = 0; part * most < contested.size(); ++part) {
-    for (int pass = 0; pass < 3; ++pass) {
+    if (clears_all)
+      check(cuMemsetD8Async(votes.address(), 0, votes.bytes(), turn.stream()), "fill memory");
+    for (int pass = clears_all ? 1 : 0; pass < 3; ++pass) {
       call.prepare_vote(contested.piece(part, most), votes.address(), pass);
       start();
     }
