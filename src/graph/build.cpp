@@ -63,8 +63,10 @@ View new_view(const Shape& shape, DType dtype, const Shape& order, std::string_v
 
 View new_view_like(const Layout& layout, DType dtype, std::string_view name) {
   if (itemsize(dtype) > itemsize(layout.dtype)) check_shape(layout.shape, dtype, name);
-  return {{dtype, 0, layout.shape, layout.strides},
-          TrackedStorage::make(layout.size() * itemsize(dtype))};
+  View view = {layout, TrackedStorage::make(layout.size() * itemsize(dtype))};
+  view.dtype = dtype;
+  view.offset = 0;
+  return view;
 }
 
 std::size_t checked_axis(Index axis, std::size_t rank, std::string_view name) {

@@ -40,7 +40,7 @@ DType computed_type(Op op, Operands operands) {
   const OpInfo& row = info(op);
   DType dtype = common_type(operands.subspan(row.rule == Rule::select ? 1 : 0));
   if (row.rule == Rule::logical) dtype = DType::boolean;
-  if (row.rule == Rule::floating || row.rule == Rule::phase) {
+  if ((row.rule == Rule::floating || row.rule == Rule::phase) && !is_floating(dtype)) {
     dtype = result_type(dtype, DType::float32);
   }
   if (row.rule == Rule::quotient && !is_floating(dtype)) dtype = DType::float64;

@@ -104,8 +104,8 @@ std::shared_ptr<Journal> Queue::exchange_journal(std::shared_ptr<Journal> journa
   return std::exchange(journal_, std::move(journal));
 }
 
-void Queue::note_uses(const Node& node, TrackedStorage::Queues& conflicts) {
-  for (const Port& port : node.ports) {
+void Queue::note_uses(std::span<const Port> ports, TrackedStorage::Queues& conflicts) {
+  for (const Port& port : ports) {
     if (!port.view.storage) continue;
     TrackedStorage::of(port.view).note_use(*this, byte_range(port.view), port.writes(), conflicts);
   }
@@ -122,7 +122,7 @@ bool Queue::try_to_push(Node& node, FunctionRef<bool()> still_may) {
       continue;
     }
     TrackedStorage::Queues conflicts;
-    note_uses(node, conflicts);
+    note_uses(node.ports, conflicts);
     if (!still_may()) return false;
     if (conflicts.empty() || others_flushed) {
       nodes_.push_back(std::move(node));
@@ -158,7 +158,8 @@ void Queue::record_map(Op op, DType computed, FunctionRef<void(Node&)> fill) {
     throw;
   }
   TrackedStorage::Queues conflicts;
-  note_uses(node, conflicts);
+  TrackedStorage::of(node.ports[0].view).note_first_write(*this);
+  note_uses(std::span(node.ports).subspan(1), conflicts);
   if (conflicts.empty() && !uses_exposed(node)) return;
   Node held_up = std::move(node);
   nodes_.pop_back();
@@ -249,7 +250,7 @@ void Queue::set_aside() {
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     if (!unfinished[i]) continue;
     TrackedStorage::Queues ordered_already;
-    other->note_uses(other->nodes_.emplace_back(std::move(nodes_[i])), ordered_already);
+    other->note_uses(other->nodes_.emplace_back(std::move(nodes_[i])).ports, ordered_already);
   }
   nodes_.clear();
   ++times_set_aside;

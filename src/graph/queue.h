@@ -31,7 +31,8 @@ class Queue {
   void flush(Interrupts interrupts = Interrupts::allowed);
 
   void record(Node&& node);
-  /// Records a map that `fill` writes straight into the queue, which saves a third of the time.
+  /// Records a map into a new array. `fill` writes it straight into the queue, which saves a third
+  /// of the time.
   void record_map(Op op, DType computed, FunctionRef<void(Node&)> fill);
 
   /// Announces a copy from host memory. Recorded calls keep such arrays alive, so too many of them
@@ -62,7 +63,7 @@ class Queue {
   /// its arrays any later runs it first.
   bool try_to_push(Node& node, FunctionRef<bool()> still_may);
   void record_exposed(Node&& node);
-  void note_uses(const Node& node, TrackedStorage::Queues& conflicts);
+  void note_uses(std::span<const Port> ports, TrackedStorage::Queues& conflicts);
   bool run_for_a_while(bool may_pause);
   void forget_unwanted_work();
 

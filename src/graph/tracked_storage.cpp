@@ -5,11 +5,12 @@
 #include "graph/queue.h"
 #include "support/fail.h"
 #include "support/layout.h"
+#include "support/recycling_allocator.h"
 
 namespace abreast::detail {
 
 std::shared_ptr<Storage> TrackedStorage::make(Index bytes) {
-  return std::make_shared<TrackedStorage>(bytes);
+  return std::allocate_shared<TrackedStorage>(RecyclingAllocator<TrackedStorage>(), bytes);
 }
 
 void TrackedStorage::find_conflicts(const Queue* asking, Range bytes, bool writes,
@@ -32,6 +33,10 @@ void TrackedStorage::note_use(Queue& queue, Range bytes, bool writes, Queues& co
     own->writes.clear();
   }
   (writes ? own->writes : own->reads).add(bytes);
+}
+
+void TrackedStorage::note_first_write(Queue& queue) {
+  pending_.emplace_back(&queue, queue.round()).writes.add({0, bytes()});
 }
 
 TrackedStorage::Queues TrackedStorage::conflicts_with(Range bytes, bool writes) {
