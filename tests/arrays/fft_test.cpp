@@ -177,5 +177,12 @@ TEST(Fft, ThreadsShareAPlan) {
   }
 }
 
+TEST(Fft, DevicesPlanNewLengthsSideBySide) {
+  for (Index n = 200; n < 240; ++n) {
+    const Array pulse = eye(8, n, 0, DType::complex128);
+    EXPECT_LE(max(abs(abs(fft::fft(pulse)) - 1)).item<double>(), 1e-14) << n;
+  }
+}
+
 }  // namespace
 }  // namespace abreast::test

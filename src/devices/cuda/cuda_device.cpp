@@ -48,6 +48,11 @@ int CudaDevice::Turn::partition_sms() const {
   return setup.partition.context == setup.primary ? 0 : setup.partition.sms;
 }
 
+void CudaDevice::Turn::await_library_setup() {
+  check(cuStreamSynchronize(nullptr), "set up a library");
+  check(cuCtxSynchronize(), "set up a library");
+}
+
 CUfunction CudaDevice::Turn::function(const std::string& key, FunctionRef<std::string()> source,
                                       std::int64_t* compiles) const {
   CUfunction& function = device_.functions_[key];

@@ -37,11 +37,18 @@ class CudaDevice final : public Device, public Memory {
     /// The number of multiprocessors of a partition, or 0 for a whole card.
     int partition_sms() const;
 
+    /// Libraries fill their tables through the default stream, for which ours does not wait. So
+    /// this must follow the making of a plan or a handle.
+    static void await_library_setup();
+
     /// This device's one `State`, which is made from a turn at the first call.
     template <class State>
     State& state() const {
       std::shared_ptr<void>& slot = device_.states_[typeid(State)];
-      if (!slot) slot = std::make_shared<State>(*this);
+      if (!slot) {
+        slot = std::make_shared<State>(*this);
+        await_library_setup();
+      }
       return *static_cast<State*>(slot.get());
     }
 

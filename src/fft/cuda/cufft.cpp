@@ -60,6 +60,7 @@ class CufftPlan {
       return result == CUFFT_SUCCESS;
     });
     check(result, "plan the lengths " + to_string(lengths));
+    Turn::await_library_setup();
   }
   CufftPlan(const CufftPlan&) = delete;
   CufftPlan& operator=(const CufftPlan&) = delete;
