@@ -84,13 +84,21 @@ Anything run_function(const Handle& /*self*/, nb::handle function, nb::handle ty
     if (!type.is(nb::handle(array_type)) && PyObject_IsSubclass(type.ptr(), ndarray.ptr()) != 1)
       return nb::not_implemented();
   }
-  // NumPy passes such a call on to our method of that name.
-  const bool is_method = nb::hasattr(array_type, function.attr("__name__")) && !arguments.empty() &&
-                         handle_in(arguments[0]) != nullptr && !options.contains("where") &&
-                         !options.contains("initial");
-  return numpy.attr("empty")(0).attr("__array_function__")(
-      function, nb::make_tuple(ndarray), is_method ? arguments : all_for_numpy(arguments),
-      is_method ? options : options_for_numpy(options));
+  const auto run = [&](const nb::tuple& positional, const nb::dict& named) {
+    return numpy.attr("empty")(0).attr("__array_function__")(function, nb::make_tuple(ndarray),
+                                                             positional, named);
+  };
+  // NumPy passes such a call on to our method of that name, which may lack an option such as
+  // `where`.
+  if (nb::hasattr(array_type, function.attr("__name__")) && !arguments.empty() &&
+      handle_in(arguments[0]) != nullptr) {
+    try {
+      return run(arguments, options);
+    } catch (const nb::python_error& error) {
+      if (!error.matches(PyExc_TypeError)) throw;
+    }
+  }
+  return run(all_for_numpy(arguments), options_for_numpy(options));
 }
 
 }  // namespace

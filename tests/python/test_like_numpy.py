@@ -135,6 +135,7 @@ def test_statements_change_what_they_do_in_numpy(text):
     str(xp.arange(24_000).reshape(2, 3000, 4))
     np.allclose(x, n), np.median(x), np.sort(k).tolist(), np.isposinf(f).tolist()
     np.sum(k, where=k > 0), np.max(k, initial=9), np.concatenate([k, k]).size, np.iscomplexobj(z)
+    np.astype(k, float).tolist(), np.max(z), np.take(k, [9], mode="wrap").tolist()
     np.add.reduce(k), np.less(z, 0).shape, (np.ma.array(n, mask=n > 0) + x).count()
     """.strip().splitlines(),
 )
