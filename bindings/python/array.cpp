@@ -80,9 +80,9 @@ void bind_properties(nb::class_<Handle>& array) {
       .def_prop_ro("mT", [](Self x) { return Handle{matrix_transpose(x.array)}; })
       .def("__len__", length)
       .def("__iter__",
-           [](nb::handle_t<Handle> x) -> nb::typed<nb::iterator, Handle> {
-             const nb::object rows = nb::builtins()["range"](length(*handle_in(x)));
-             return nb::iter(nb::builtins()["map"](x.attr("__getitem__"), rows));
+           [](nb::pointer_and_handle<Handle> x) -> nb::typed<nb::iterator, Handle> {
+             const nb::object rows = nb::builtins()["range"](length(*x.p));
+             return nb::iter(nb::builtins()["map"](x.h.attr("__getitem__"), rows));
            })
       .def(
           "__array_namespace__",
