@@ -210,6 +210,13 @@ def test_a_pickle_is_a_numpy_array_passed_to_the_class():
     assert (total, same) == (3, 2)
 
 
+def test_rounding_keeps_the_parts_of_a_complex_number_apart():
+    special = [np.inf, -np.inf, np.nan]
+    z = ab.asarray([complex(1.26, part) for part in special] + [complex(np.inf, 1.26)])
+    np.testing.assert_array_equal(z.round(1).real, [1.3, 1.3, 1.3, np.inf])
+    np.testing.assert_array_equal(z.round(1).imag, [*special, 1.3])
+
+
 def test_functions_are_pickled_by_name():
     for function in (ab.sin, ab.fft.fft2):
         assert pickle.loads(pickle.dumps(function)) is function
@@ -225,9 +232,10 @@ def test_a_bad_index_is_raised_once_and_harms_nothing(statement):
 
 
 @pytest.mark.filterwarnings("ignore:nanobind")
-def test_an_array_that_was_never_initialised_is_refused():
+@pytest.mark.parametrize("use", [ab.sin, iter])
+def test_an_array_that_was_never_initialised_is_refused(use):
     with pytest.raises(TypeError):
-        ab.sin(ab.Array.__new__(ab.Array))
+        use(ab.Array.__new__(ab.Array))
 
 
 def test_repr_reads_only_what_it_shows():
