@@ -25,8 +25,7 @@ double sample(const Action& action) {
 
 }  // namespace
 
-Figures race(const std::map<std::string, Action>& actions) {
-  constexpr std::size_t rounds = 15;
+Figures race(const std::map<std::string, Action>& actions, std::size_t rounds) {
   std::map<std::string, std::vector<double>> samples;
   for (const auto& [name, action] : actions) sample(action);
   for (std::size_t round = 0; round < rounds; ++round) {

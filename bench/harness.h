@@ -14,7 +14,7 @@ using Figures = std::map<std::string, double>;
 
 /// The median seconds of each action, after warm-up. They take turns, so that a noisy machine
 /// treats them alike.
-Figures race(const std::map<std::string, Action>& actions);
+Figures race(const std::map<std::string, Action>& actions, std::size_t rounds = 15);
 
 /// Uniform from `low` to `low + 1`.
 std::vector<double> random_values(Index count, int seed, double low = 0);
@@ -24,6 +24,7 @@ void report(const std::string& job, const Figures& seconds, double error, double
             const Figures& extras = {});
 
 void measure_bandwidth();
+void measure_streaming();
 void cpu_library_jobs();
 
 }  // namespace abreast::bench

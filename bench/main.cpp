@@ -1,6 +1,6 @@
-// What run.py cannot time from Python, on the CPU. Each result is a line of JSON.
+// What run.py cannot time from Python. Each result is a line of JSON.
 //
-// Usage: abreast_bench libraries | bandwidth
+// Usage: abreast_bench libraries | bandwidth | streaming
 
 #include <exception>
 #include <iostream>
@@ -10,8 +10,11 @@
 
 int main(int argc, char** argv) try {
   const auto scope = abreast::use("cpu");
-  if (argc == 2 && std::string_view(argv[1]) == "bandwidth") {
+  const std::string_view job = argc == 2 ? argv[1] : "";
+  if (job == "bandwidth") {
     abreast::bench::measure_bandwidth();
+  } else if (job == "streaming") {
+    abreast::bench::measure_streaming();
   } else {
     abreast::bench::cpu_library_jobs();
   }

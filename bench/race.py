@@ -16,10 +16,10 @@ Call = Callable[[], Any]
 Result = dict[str, Any]
 
 
-def sample(call: Call) -> float:
-    """The mean of calls that last 10 ms together."""
+def sample(call: Call, seconds: float = 0.01) -> float:
+    """The mean of calls that last so long together."""
     calls, start = 0, time.perf_counter()
-    while calls == 0 or time.perf_counter() - start < 0.01:
+    while calls == 0 or time.perf_counter() - start < seconds:
         for _ in range(calls + 1):
             call()
         calls += calls + 1

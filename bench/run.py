@@ -5,16 +5,17 @@ import contextlib
 import json
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import abreast as ab
+import balance
 import libraries
 import overheads
 from jobs import JOBS
 from race import Result, race
 
-TARGETS = [*JOBS, "C10", "G22", "record", "import"]
+TARGETS = [*JOBS, "C10", "G21", "G22", "default", "huge", "streaming", "record", "import"]
 
 
 def in_cpp(program: Path, job: str) -> list[Result]:
@@ -22,9 +23,10 @@ def in_cpp(program: Path, job: str) -> list[Result]:
 
 
 def obstacle(target: str, devices: dict[str, str], program: Path) -> str | None:
-    if target == "C10" and not program.exists():
+    if target in ("C10", "streaming") and not program.exists():
         return f"{program} is not built"
-    if target.startswith("G") and "cuda0" not in devices:
+    needs_gpu = target.startswith("G") or target in ("default", "huge", "streaming")
+    if needs_gpu and "cuda0" not in devices:
         return "there is no usable GPU"
     if target.startswith("G") and target in JOBS and not libraries.optional("cupy"):
         return "CuPy, which makes the inputs and checks the results, is not installed"
@@ -45,7 +47,11 @@ def measure(target: str, program: Path) -> Iterator[Result]:
         for result in in_cpp(program, "libraries"):
             peer = min(time for name, time in result["seconds"].items() if name != "Abreast")
             yield result | ({"goal": 0.95} if peer >= 50e-6 else {"most_seconds": peer + 2e-6})
-    others = {
+    others: dict[str, Callable[[], Iterable[Result]]] = {
+        "G21": balance.partitions,
+        "default": lambda: balance.default_list(range(2, 8)),
+        "huge": lambda: balance.default_list(range(8, 10)),
+        "streaming": lambda: in_cpp(program, "streaming"),
         "G22": overheads.compiling,
         "record": overheads.recording,
         "import": overheads.importing,
@@ -86,6 +92,10 @@ def describe(result: Result) -> str:
         notes.append(f"without the loop: {whole[0].removesuffix(' whole')} {as_text(whole[1])}")
     if "peak_memory" in result:
         notes.append(f"peak memory {result['peak_memory']:.0%}")
+    if "link_bandwidth" in result:
+        notes.append(
+            f"the link carries {result['link_bandwidth'] / 1e9:.0f} GB/s, in and out together"
+        )
     if "bandwidth" in result:
         notes.append(f"{result['bandwidth']:.0%} of memory bandwidth")
     cells = [result["target"], f"`{result['job']}`", as_text(own)]

@@ -20,24 +20,27 @@ void print_json(const std::vector<DeviceInfo>& list) {
                     {"bandwidth", device.bandwidth},
                     {"float32_rate", device.float32_rate},
                     {"float64_rate", device.float64_rate},
+                    {"link_bandwidth", device.link_bandwidth},
+                    {"launch_seconds", device.launch_seconds},
                     {"unusable", device.unusable.empty() ? Json() : Json(device.unusable)}});
   }
   fmt::print("{}\n", json.dump(2));
 }
 
 void print_table(const std::vector<DeviceInfo>& list) {
-  fmt::print("{:<7} {:>10} {:>8} {:>13} {:>13}  model\n", "device", "memory", "GB/s", "f32 GFLOP/s",
-             "f64 GFLOP/s");
+  fmt::print("{:<7} {:>10} {:>8} {:>13} {:>13} {:>10} {:>10}  model\n", "device", "memory", "GB/s",
+             "f32 GFLOP/s", "f64 GFLOP/s", "link GB/s", "launch");
   for (const DeviceInfo& device : list) {
     if (device.unusable.empty()) {
-      fmt::print("{:<7} {:>10} {:>8.0f} {:>13.0f} {:>13.0f}  {}\n", device.name,
+      fmt::print("{:<7} {:>10} {:>8.0f} {:>13.0f} {:>13.0f} {:>10} {:>10}  {}\n", device.name,
                  detail::format_bytes(static_cast<double>(device.memory)), device.bandwidth / 1e9,
-                 device.float32_rate / 1e9, device.float64_rate / 1e9, device.model);
+                 device.float32_rate / 1e9, device.float64_rate / 1e9,
+                 device.kind == "cpu" ? "-" : fmt::format("{:.1f}", device.link_bandwidth / 1e9),
+                 detail::format_seconds(device.launch_seconds), device.model);
     } else {
       fmt::print("{:<7} {} cannot be used: {}\n", device.name, device.model, device.unusable);
     }
   }
-  fmt::print("Speeds are estimated from each device's description.\n");
 }
 
 }  // namespace

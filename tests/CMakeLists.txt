@@ -3,16 +3,18 @@ find_package(Python REQUIRED COMPONENTS Interpreter)
 
 add_library(test_main OBJECT helpers.cpp main.cpp)
 target_include_directories(test_main PUBLIC .)
-target_link_libraries(test_main PUBLIC abreast abreast_internal GTest::gtest GTest::gmock)
+target_link_libraries(test_main PUBLIC abreast abreast_internal ${CMAKE_DL_LIBS} GTest::gtest GTest::gmock)
 target_compile_options(test_main PUBLIC -O1)  # builds twice as fast
 
 add_executable(array_tests
-  arrays/eager.cpp arrays/elementwise_test.cpp arrays/fft_test.cpp arrays/indexing_test.cpp
-  arrays/laziness_test.cpp arrays/linalg_test.cpp arrays/memory_test.cpp arrays/process_test.cpp
-  arrays/random_programs_test.cpp arrays/reductions_test.cpp arrays/split_test.cpp
+  arrays/custom_kernel_test.cpp arrays/eager.cpp arrays/elementwise_test.cpp arrays/fft_test.cpp
+  arrays/gpu_test.cpp arrays/indexing_test.cpp arrays/laziness_test.cpp arrays/linalg_test.cpp
+  arrays/memory_test.cpp arrays/process_test.cpp arrays/random_programs_test.cpp
+  arrays/reductions_test.cpp arrays/small_memory_test.cpp arrays/split_test.cpp
   arrays/views_test.cpp)
 add_executable(core_tests
-  core/devices_test.cpp core/npy_test.cpp core/schedule_test.cpp core/support_test.cpp)
+  core/balancing_test.cpp core/devices_test.cpp core/faults_test.cpp core/npy_test.cpp
+  core/schedule_test.cpp core/support_test.cpp)
 target_link_libraries(array_tests PRIVATE test_main)
 target_link_libraries(core_tests PRIVATE test_main)
 
@@ -29,12 +31,12 @@ foreach(line IN LISTS lines)
   if(ABREAST_PYTHON)
     add_test(NAME python_on_${name} COMMAND Python::Interpreter -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/python)
     set_tests_properties(python_on_${name} PROPERTIES
-      ENVIRONMENT "${line};${cache};PYTHONPATH=${PROJECT_BINARY_DIR}/python" SKIP_RETURN_CODE 77)
+      ENVIRONMENT "${line};${cache};ABREAST_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_BINARY_DIR}/python" SKIP_RETURN_CODE 77)
   endif()
 endforeach()
 
 add_test(NAME core COMMAND core_tests --gtest_brief=1)
-set_tests_properties(core PROPERTIES ENVIRONMENT ABREAST_DEVICES=cpu)
+set_tests_properties(core PROPERTIES ENVIRONMENT "ABREAST_DEVICES=cpu;${cache}")
 
 add_test(NAME command COMMAND Python::Interpreter -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/cli)
 set_tests_properties(command PROPERTIES ENVIRONMENT "ABREAST_BUILD=${PROJECT_BINARY_DIR};${cache}")

@@ -11,7 +11,7 @@
 
 #include "abreast/error.h"
 #include "devices/cuda/compiler.h"
-#include "devices/device_list.h"
+#include "devices/opening.h"
 #include "support/file.h"
 
 int main(int argc, char** argv) try {

@@ -97,6 +97,28 @@ std::size_t device_count() { return memory_use().size(); }
 
 bool shares_are_pinned() { return detail::settings().devices.find("share=") != std::string::npos; }
 
+bool list_has_gpu() { return detail::settings().devices.find("cuda") != std::string::npos; }
+
+Integers rows_of(const StepRecord& step) {
+  Integers rows;
+  for (const ShareRecord& share : step.devices) rows.push_back(share.rows);
+  return rows;
+}
+
+Integers moved_by(const StepRecord& step) {
+  Integers bytes;
+  for (const ShareRecord& share : step.devices) bytes.push_back(share.bytes_moved);
+  return bytes;
+}
+
+Index bytes_moved(const std::vector<StepRecord>& steps) {
+  Index bytes = 0;
+  for (const StepRecord& step : steps) {
+    for (const ShareRecord& share : step.devices) bytes += share.bytes_moved;
+  }
+  return bytes;
+}
+
 int status_in_child(const std::function<void()>& body) {
   static_cast<void>(std::fflush(nullptr));
   const pid_t child = fork();

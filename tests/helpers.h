@@ -51,6 +51,12 @@ std::vector<StepRecord> steps_of(const std::function<void()>& action);
 /// Of the list under test, which ABREAST_DEVICES names.
 std::size_t device_count();
 bool shares_are_pinned();
+bool list_has_gpu();
+
+/// For each device of the step.
+Integers rows_of(const StepRecord& step);
+Integers moved_by(const StepRecord& step);
+Index bytes_moved(const std::vector<StepRecord>& steps);
 
 /// The exit status of a forked child that runs `body`; 1 if it failed an assertion.
 int status_in_child(const std::function<void()>& body);

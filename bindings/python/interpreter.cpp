@@ -30,6 +30,12 @@ void check_for_interrupt() {
 
 }  // namespace
 
+void nap_without_gil() {
+  void* state = step_aside();
+  usleep(1000);
+  step_back(state);
+}
+
 void join_interpreter() {
   static constexpr Interpreter python = {step_aside, step_back, check_for_interrupt};
   set_interpreter(&python);

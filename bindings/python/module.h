@@ -28,6 +28,7 @@ auto giving_array(Array (*function)(Arguments...)) {
 
 void bind_array(Module& m);
 void bind_creation(Module& m);
+void bind_custom_kernel(Module& m);
 void bind_dlpack(Module& m);
 void bind_elementwise(Module& m);
 void bind_indexing(Module& m);
@@ -42,6 +43,9 @@ void set_python_error(const std::exception_ptr& exception) noexcept;
 
 /// Lets other threads run during waits, and Ctrl-C interrupt them.
 void join_interpreter();
+
+/// For about a millisecond.
+void nap_without_gil();
 
 /// Applies an elementwise operation to Python objects.
 Array apply_to_all(Op op, std::span<const nb::handle> inputs);

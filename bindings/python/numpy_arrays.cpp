@@ -44,13 +44,6 @@ DType dtype_for(PyArray_Descr* descriptor) {
                   " is not one of Abreast's: bool, integers, float32/64 and complex64/128");
 }
 
-/// Any thread may let go of the result.
-std::shared_ptr<const void> owner_of(nb::object object) {
-  return {object.release().ptr(), [](PyObject* owner) {
-            if (const nb::gil_scoped_acquire gil; gil) Py_DECREF(owner);
-          }};
-}
-
 nb::object copy_to_numpy(const Array& x) {
   const Order order = order_of(x);
   nb::object result =
@@ -102,6 +95,23 @@ ForeignArray from_numpy(nb::handle object, std::optional<DType> dtype, Copy copy
   }
   foreign.owner = owner_of(std::move(converted));
   return foreign;
+}
+
+std::shared_ptr<const void> owner_of(nb::object object) {
+  return {object.release().ptr(), [](PyObject* owner) {
+            if (const nb::gil_scoped_acquire gil; gil) Py_DECREF(owner);
+          }};
+}
+
+nb::object numpy_view(void* first, DType dtype, const Shape& shape, bool writable,
+                      const std::shared_ptr<const void>& owner) {
+  nb::object view = owned(PyArray_NewFromDescr(
+      &PyArray_Type, descriptor(dtype), static_cast<int>(shape.size()), shape.data(), nullptr,
+      first, writable && first != nullptr ? NPY_ARRAY_WRITEABLE : 0, nullptr));
+  if (owner)
+    PyArray_SetBaseObject(raw(view),
+                          keeper_of(std::const_pointer_cast<void>(owner)).release().ptr());
+  return view;
 }
 
 nb::capsule keeper_of(std::shared_ptr<void> owner) {

@@ -23,6 +23,13 @@ ForeignArray from_numpy(nb::handle object, std::optional<DType> dtype, Copy copy
 /// Shares the elements if it can, unless `copy` is true.
 nb::object to_numpy(const Array& x, Copy copy);
 
+/// Dense and row-major, over memory that `owner` keeps, if there is one.
+nb::object numpy_view(void* first, DType dtype, const Shape& shape, bool writable,
+                      const std::shared_ptr<const void>& owner);
+
+/// Points to the object, and keeps it. Any thread may let go of the result.
+std::shared_ptr<const void> owner_of(nb::object object);
+
 /// Keeps `owner` for as long as the Python object lives.
 nb::capsule keeper_of(std::shared_ptr<void> owner);
 

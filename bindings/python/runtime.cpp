@@ -92,8 +92,7 @@ void wait_for(const nb::args& objects) {
 }
 
 void bind_devices(Module& m) {
-  nb::class_<DeviceInfo>(m, "DeviceInfo",
-                         "A device. Its speeds are estimated from its description.")
+  nb::class_<DeviceInfo>(m, "DeviceInfo", "A device, with its calibrated speeds.")
       .def_ro("name", &DeviceInfo::name, "As a device list spells it.")
       .def_ro("kind", &DeviceInfo::kind, "'cpu' or 'cuda'.")
       .def_ro("model", &DeviceInfo::model)
@@ -101,6 +100,9 @@ void bind_devices(Module& m) {
       .def_ro("bandwidth", &DeviceInfo::bandwidth, "Bytes a second.")
       .def_ro("float32_rate", &DeviceInfo::float32_rate, "Operations a second.")
       .def_ro("float64_rate", &DeviceInfo::float64_rate, "Operations a second.")
+      .def_ro("link_bandwidth", &DeviceInfo::link_bandwidth,
+              "Bytes a second from or to the host; 0 for the CPU.")
+      .def_ro("launch_seconds", &DeviceInfo::launch_seconds, "Of the shortest step, with a wait.")
       .def_ro("unusable", &DeviceInfo::unusable, "Why it cannot be used; empty if it can.")
       .def("__repr__", [](const DeviceInfo& device) {
         return "<" + device.name + ": " + device.model +

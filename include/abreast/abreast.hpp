@@ -5,6 +5,7 @@
 #include "abreast/array.h"
 #include "abreast/counting.h"
 #include "abreast/creation.h"
+#include "abreast/custom_kernel.h"
 #include "abreast/elementwise.h"
 #include "abreast/explain.h"
 #include "abreast/fft.h"
@@ -15,4 +16,5 @@
 #include "abreast/reductions.h"
 #include "abreast/runtime.h"
 #include "abreast/sharing.h"
+#include "abreast/structs.h"
 #include "abreast/views.h"

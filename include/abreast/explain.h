@@ -15,8 +15,9 @@ class Journal;
 struct ShareRecord {
   std::string name;
   std::int64_t rows = 0;
-  double seconds = 0;            ///< with its transfers and compiling
-  std::int64_t bytes_moved = 0;  ///< into this device's memory
+  double seconds = 0;  ///< with its transfers and compiling
+  std::int64_t bytes_moved =
+      0;  ///< into this device's memory, and results that it sent to the host
 };
 
 struct StepRecord {

@@ -21,14 +21,16 @@ struct DeviceInfo {
   std::string kind;         ///< "cpu" or "cuda"
   std::string model;        ///< for people: "NVIDIA H100 80GB HBM3", "16 threads, AVX-512"
   std::int64_t memory = 0;  ///< bytes
-  // Estimated from the hardware's description, per second.
+  // As calibrated. Rates are per second.
   double bandwidth = 0;       ///< bytes
   double float32_rate = 0;    ///< operations
   double float64_rate = 0;    ///< operations
+  double link_bandwidth = 0;  ///< bytes from or to pageable host memory; 0 for the CPU
+  double launch_seconds = 0;  ///< of the shortest step, with a wait
   std::string unusable = {};  ///< why the device cannot be used; empty if it can
 };
 
-/// The CPU and each GPU of this machine, usable or not.
+/// The CPU and each GPU of this machine, usable or not. The first call on a machine measures them.
 std::vector<DeviceInfo> devices();
 
 /// While it lives, this thread's new work runs on a device list.

@@ -7,11 +7,15 @@
 #include "abreast/array.h"
 
 // Memory that other code can reach too. Each operation on it waits for that code's work on the GPU,
-// and finishes before it returns.
+// and finishes before it returns, unless that code has named its stream.
 namespace abreast {
 
 /// The number of a GPU, or nothing for the host.
 using Gpu = std::optional<int>;
+
+/// The `cudaStream_t` in which other code uses the memory, and which must outlive the sharing. Each
+/// operation then takes its place in that stream's order, and the host does not wait.
+using Stream = std::optional<void*>;
 
 /// Another library's array.
 struct ForeignArray {
@@ -23,6 +27,7 @@ struct ForeignArray {
   bool writable = true;
   /// Kept until the last view of the memory is gone.
   std::shared_ptr<const void> owner = {};
+  Stream stream = std::nullopt;
 };
 
 /// An array over that memory, with no copy. If its elements may overlap, it cannot be written.
@@ -43,7 +48,7 @@ Array asarray(ForeignArray foreign);
 
 /// The address of the first element, on the host or on a GPU, for code that reads or writes the
 /// elements itself, by `strides()`. They are shared for as long as the pointer lives.
-std::shared_ptr<void> expose(const Array& x, Gpu gpu = std::nullopt);
+std::shared_ptr<void> expose(const Array& x, Gpu gpu = std::nullopt, Stream stream = std::nullopt);
 
 /// Finishes the work on `x`, and tells where it can be exposed with no copy: on the host, unless
 /// only a GPU has all its elements.

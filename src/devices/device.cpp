@@ -14,6 +14,7 @@ void Device::run(const Task& task, const Launch& launch) {
                              argument.origin.memory->name());
     }
   }
+  memory().require_alive();
   task.run(launch);
 }
 

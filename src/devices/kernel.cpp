@@ -21,6 +21,18 @@ std::string_view reduction_name(Op op) {
   return op == Op::maximum ? "max" : "min";
 }
 
+/// The last instruction gives the last argument. A constant is zero.
+void run_map(Device& device, std::initializer_list<Instruction> code,
+             std::initializer_list<Argument> arguments) {
+  const Layout& output = *std::prev(arguments.end())->layout;
+  if (output.size() == 0) return;
+  Kernel kernel;
+  kernel.code = code;
+  if (kernel.code[0].code == Instruction::Code::constant) kernel.constants.emplace_back();
+  kernel.results.push_back(static_cast<std::uint16_t>(code.size() - 1));
+  kernel.run({device, arguments, {0, output.shape[0]}});
+}
+
 }  // namespace
 
 constinit Runners<Kernel> kernel_runners(run_kernel_on_cpu);
@@ -49,11 +61,38 @@ void Kernel::run(const Launch& launch) const {
   kernel_runners(*this, launch);
 }
 
+void Kernel::describe(Fingerprint& form) const {
+  for (const Instruction& instruction : code) {
+    form.add(static_cast<int>(instruction.code) << 16 | static_cast<int>(instruction.dtype) << 8 |
+             static_cast<int>(instruction.op));
+  }
+  form.add(reduction ? 1 + static_cast<int>(reduction->along) : 0, scatter ? 1 : 0);
+}
+
 bool Kernel::batches_with(const Task& other) const {
   const auto* kernel = dynamic_cast<const Kernel*>(&other);
   return kernel != nullptr && !scatter && !kernel->scatter && code == kernel->code &&
          constants == kernel->constants && results == kernel->results &&
          reduction == kernel->reduction;
+}
+
+void copy_elements(Device& device, const Argument& to, const Argument& from) {
+  run_map(device, {{.code = Instruction::Code::load, .dtype = to.layout->dtype}}, {from, to});
+}
+
+void add_elements(Device& device, const Argument& to, const Argument& from) {
+  using Code = Instruction::Code;
+  const DType dtype = to.layout->dtype;
+  run_map(
+      device,
+      {{.code = Code::load, .dtype = dtype, .slot = 0},
+       {.code = Code::load, .dtype = dtype, .slot = 1},
+       {.code = Code::apply, .dtype = dtype, .op = Op::add, .input_count = 2, .inputs = {0, 1}}},
+      {to, from, to});
+}
+
+void clear_elements(Device& device, const Argument& to) {
+  run_map(device, {{.code = Instruction::Code::constant, .dtype = to.layout->dtype}}, {to});
 }
 
 ReductionGeometry::ReductionGeometry(const Reduction& reduction, const Launch& launch)

@@ -87,12 +87,18 @@ class Kernel final : public Task {
 
   std::string name() const override;
   void run(const Launch& launch) const override;
+  void describe(Fingerprint& form) const override;
   bool batches_with(const Task& other) const override;
   bool runs_well_in_chunks() const override { return !scatter; }
   bool rows_divide_work() const override { return !scatter || scatter->by_rows; }
 };
 
 extern Runners<Kernel> kernel_runners;
+
+// Kernels for a task or the scheduler to run by itself. The arrays have one shape and dtype.
+void copy_elements(Device& device, const Argument& to, const Argument& from);
+void add_elements(Device& device, const Argument& to, const Argument& from);
+void clear_elements(Device& device, const Argument& to);
 
 /// How a launch of a reduction walks its inputs.
 struct ReductionGeometry {

@@ -1,7 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <list>
+#include <mutex>
 #include <optional>
+#include <shared_mutex>
+#include <string>
 #include <utility>
 
 #include "devices/pool.h"
@@ -10,14 +15,58 @@
 namespace abreast::detail {
 
 class Buffer;
+class Memory;
+
+/// Something that holds a block of a memory, and may be asked to give it back.
+class Tenant {
+ public:
+  /// Must not wait. If it agrees, `leave` follows, and the tenant lives until that returns.
+  virtual bool agrees_to_leave(const Memory& memory) = 0;
+  virtual void leave(Memory& memory) = 0;
+
+ protected:
+  ~Tenant() = default;
+};
+
+/// A CUDA stream of other code. Null is the default stream.
+using ForeignStream = void*;
 
 /// One address space. Its operations take effect in the order of the calls, and in order with the
 /// work of its device. Host memory given to a call is free for reuse when the call returns.
 class Memory : public Pool {
  public:
+  /// While it lives, its tenant is asked to leave when the memory runs short.
+  class Lease {
+   public:
+    Lease(Memory& memory, Tenant& tenant);
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+    ~Lease();
+
+   private:
+    Memory& memory_;
+    std::list<Tenant*>::iterator place_;
+  };
+
   using Pool::Pool;
 
   Buffer allocate(Index bytes);
+
+  /// Steps that use this memory hold it together. One that is short of room holds it alone.
+  std::shared_mutex& gate() { return gate_; }
+
+  /// Whether its device has failed, for good, with all that it held.
+  bool is_lost() const { return lost_.load(std::memory_order_acquire); }
+  /// Throws the device's failure if it is lost.
+  void require_alive() const;
+  /// Only once it is lost.
+  const std::string& failure() const { return failure_; }
+  /// Gives the device up, and says so on standard error the first time.
+  void lose(const std::string& failure);
+  /// After an error, finds out whether the device is lost.
+  virtual void examine() noexcept {}
+  /// How many devices this process has lost.
+  static int count_lost();
 
   virtual void upload(Address to, const void* from, Index bytes) = 0;
   virtual void download(void* to, Address from, Index bytes) = 0;
@@ -30,8 +79,20 @@ class Memory : public Pool {
 
   /// The number of the GPU that it is on, if any.
   virtual std::optional<int> gpu() const { return std::nullopt; }
-  /// Waits for all that other libraries have started on that GPU.
-  virtual void await_foreign_work() noexcept {}
+  /// Puts what follows after the work in a stream. With none, waits for all that other libraries
+  /// have started on that GPU.
+  virtual void await_foreign_work(std::optional<ForeignStream> /*stream*/) noexcept {}
+  /// Has a stream wait for all that was asked of this memory. With none, the caller waits.
+  virtual void hand_over(std::optional<ForeignStream> /*stream*/) { synchronize(); }
+
+ private:
+  bool evict_one() override;
+
+  std::shared_mutex gate_;
+  std::once_flag losing_;
+  std::string failure_;
+  std::atomic<bool> lost_ = false;
+  std::list<Tenant*> tenants_;  // under one lock for all memories; the next to be asked is first
 };
 
 /// Memory that the CPU can address: the host's own, or that of an emulated device.

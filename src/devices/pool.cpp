@@ -7,6 +7,7 @@
 #include "support/fail.h"
 #include "support/fork.h"
 #include "support/range.h"
+#include "support/scope_exit.h"
 #include "support/settings.h"
 #include "support/units.h"
 
@@ -54,18 +55,27 @@ void Pool::reset_peak() {
   use_.peak = use_.in_use;
 }
 
-Address Pool::take(Index bytes) {
-  if (bytes > capacity_) refuse(bytes);
-  std::call_once(enlisted_, &Pool::enlist, this);
-  const Index size = block_size(bytes);
-  std::unique_lock lock(mutex_);
-  if (use_.in_use + size > capacity_) {
-    lock.unlock();
-    refuse(bytes);
-  }
+void Pool::off_the_books(FunctionRef<void()> work) {
+  const Use before = use();
+  const ScopeExit restore([&] {
+    trim_to(before.cached);
+    const std::scoped_lock lock(mutex_);
+    use_.peak = std::max(before.peak, use_.in_use);
+  });
+  work();
+}
+
+bool Pool::try_to_book(Index size) {
+  const std::scoped_lock lock(mutex_);
+  if (use_.in_use + size > capacity_) return false;
   use_.in_use += size;
   use_.peak = std::max(use_.peak, use_.in_use);
   highest_use_ = std::max(highest_use_, use_.in_use);
+  return true;
+}
+
+Address Pool::reuse(Index size) {
+  std::unique_lock lock(mutex_);
   if (std::vector<Address>& blocks = free_by_size_[size]; !blocks.empty()) {
     const Address address = blocks.back();
     blocks.pop_back();
@@ -75,24 +85,43 @@ Address Pool::take(Index bytes) {
   // Some slack lets a loop alternate between sizes; more would be hoarding.
   const Index room = std::min(capacity_, highest_use_ + highest_use_ / 2 + 16 * MiB) - use_.in_use;
   lock.unlock();
+  trim_to(room);
+  return 0;
+}
 
+Address Pool::take(Index bytes) {
+  if (bytes > capacity_) refuse(bytes);
+  std::call_once(enlisted_, &Pool::enlist, this);
+  const Index size = std::min(block_size(bytes), capacity_);
+  while (!try_to_book(size)) {
+    if (!evict_one()) refuse(bytes);
+  }
   Address address = 0;
   try {
-    trim_to(room);
-    if (!retry_after_trimming([&] { return (address = acquire(size)) != 0; })) {
+    address = reuse(size);
+    if (address == 0 && !make_room([&] { return (address = acquire(size)) != 0; })) {
       fail(Error::Kind::memory, "out of memory on {}: the system has no {} free", name_,
            format_bytes(static_cast<double>(bytes)));
     }
   } catch (...) {
-    lock.lock();
+    const std::scoped_lock lock(mutex_);
     use_.in_use -= size;
     throw;
   }
   return address;
 }
 
+bool Pool::make_room(FunctionRef<bool()> attempt) {
+  if (attempt()) return true;
+  do {  // NOLINT(cppcoreguidelines-avoid-do-while)
+    trim_all();
+    if (attempt()) return true;
+  } while (evict_one());
+  return false;
+}
+
 void Pool::give_back(Address address, Index bytes) noexcept {
-  const Index size = block_size(bytes);
+  const Index size = std::min(block_size(bytes), capacity_);
   const std::scoped_lock lock(mutex_);
   free_by_size_[size].push_back(address);
   use_.in_use -= size;

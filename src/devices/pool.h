@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "abreast/shape.h"
+#include "support/function_ref.h"
 
 namespace abreast::detail {
 
@@ -33,26 +34,28 @@ class Pool {
   Use use() const;
   void reset_peak();
 
-  /// Throws if there is no room even after every pool has given back what it keeps.
+  /// Throws if there is no room even after `make_room` has done all that it can.
   Address take(Index bytes);
   void give_back(Address address, Index bytes) noexcept;
 
-  /// Tries `attempt` again, if it fails, after every pool has given back what it keeps. For memory
-  /// that a library allocates by itself.
-  template <class Attempt>
-  static bool retry_after_trimming(Attempt attempt) {
-    if (attempt()) return true;
-    trim_all();
-    return attempt();
-  }
+  /// Repeats `attempt` until it succeeds, freeing more memory each time: first what all pools keep,
+  /// then arrays that can live elsewhere. Also for memory that a library allocates by itself.
+  bool make_room(FunctionRef<bool()> attempt);
+
+  /// Runs work whose memory is to leave no trace in `use()`.
+  void off_the_books(FunctionRef<void()> work);
 
  protected:
   /// Returns 0 if there is no room.
   virtual Address acquire(Index bytes) = 0;
   virtual void release(Address address) noexcept = 0;
+  /// Has one block that is in use given back, if that can be done.
+  virtual bool evict_one() = 0;
 
  private:
   void enlist();
+  bool try_to_book(Index size);
+  Address reuse(Index size);
   static void trim_all();
   void trim_to(Index cached_bytes);
   [[noreturn]] void refuse(Index bytes) const;

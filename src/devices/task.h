@@ -2,11 +2,13 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 
 #include "abreast/detail/view.h"
 #include "devices/device.h"
+#include "support/fingerprint.h"
 
 namespace abreast::detail {
 
@@ -33,12 +35,21 @@ struct Launch {
   std::int64_t* compiles = nullptr;  ///< counts kernels that had to be compiled
 };
 
-/// The work of one row, or of a whole step.
+/// The work of a step.
 struct Cost {
   double bytes = 0;
   /// Counted so that a device's peak rate gives the time: inefficient code claims more.
   double float32_operations = 0;
   double float64_operations = 0;
+  /// What the members of a team send each other, and the work space that they need for it, in all.
+  double exchanged_bytes = 0;
+
+  double seconds_at(const Speeds& speeds) const {
+    return std::max(bytes / speeds.bandwidth, float32_operations / speeds.float32_rate +
+                                                  float64_operations / speeds.float64_rate);
+  }
+  /// A measure that is in proportion to the time among steps of one form.
+  double amount() const { return 1 + bytes + float32_operations + float64_operations; }
 
   void add_operations(DType dtype, double count) {
     (itemsize(real_type(dtype)) == 8 ? float64_operations : float32_operations) += count;
@@ -51,6 +62,13 @@ struct Cost {
   }
 };
 
+/// A cooperative task runs on its devices at once, and each gets a `Team`.
+enum class Teamwork : std::uint8_t {
+  none,
+  any_devices,  ///< those that the scheduler picks, if only one
+  all_devices,  ///< of the list, also those that get no rows
+};
+
 /// What a step computes. Axis 0 of each argument runs over the step's rows, and a task computes
 /// any range of rows on its own. An array that all rows need has stride 0 there.
 class Task {
@@ -60,8 +78,16 @@ class Task {
   virtual std::string name() const = 0;
   virtual void run(const Launch& launch) const = 0;
 
-  /// A cooperative task runs on all devices of the list at once, and gets a `Team`.
-  virtual bool cooperative() const { return false; }
+  /// Adds what sets the speed of this task apart from that of others of its class.
+  virtual void describe(Fingerprint& /*form*/) const {}
+
+  virtual bool runs_on(DeviceKind /*kind*/) const { return true; }
+  virtual Teamwork teamwork() const { return Teamwork::none; }
+  bool cooperative() const { return teamwork() != Teamwork::none; }
+  /// Whether it is the user's code, whose cost is unknown and which may keep its thread waiting.
+  virtual bool is_foreign() const { return false; }
+  /// For a step of one row: a cooperative task for the same work, whose rows are the next axis.
+  virtual std::shared_ptr<const Task> by_slabs() const { return nullptr; }
   /// Whether this task, given arguments with one more leading axis, does the work of `other` too.
   virtual bool batches_with(const Task& /*other*/) const { return false; }
   /// Whether a few rows at a time run as efficiently as all rows at once.

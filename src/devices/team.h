@@ -19,7 +19,8 @@ class Team {
   /// What the members of one step share.
   class Meeting {
    public:
-    explicit Meeting(std::size_t members) : offers_(members) {}
+    /// Takes the rows of each member.
+    explicit Meeting(std::vector<Range> rows) : rows_(std::move(rows)), offers_(rows_.size()) {}
 
     /// Makes all calls throw, so that no member waits for one that has failed.
     void abandon();
@@ -33,6 +34,7 @@ class Team {
 
     void wait_for_all();
 
+    const std::vector<Range> rows_;
     std::vector<Offer> offers_;  // each is written by its member, between two meetings of all
     std::mutex mutex_;           // guards all below
     std::condition_variable changed_;
@@ -51,6 +53,8 @@ class Team {
 
   std::size_t rank() const { return rank_; }
   std::size_t size() const { return meeting_.offers_.size(); }
+  /// They follow each other, in the order of the members.
+  Range rows_of(std::size_t member) const { return meeting_.rows_[member]; }
   /// From other members, so far.
   Index bytes_received() const { return bytes_received_; }
 

@@ -149,7 +149,7 @@ void require_room_for_fftw(const Transform::Form& form, Index side_by_side) {
     elements += length + (8 + 3 * side_by_side) * rest;
   }
   const Index bytes = elements * (form.single_precision ? 8 : 16);
-  if (bytes > 0 && !Pool::retry_after_trimming([&] { return host_has_room(bytes); })) {
+  if (bytes > 0 && !host_memory().make_room([&] { return host_has_room(bytes); })) {
     fail(Error::Kind::memory, "out of memory on cpu: FFTW needs {} for the lengths {}",
          format_bytes(static_cast<double>(bytes)), to_string(form.lengths));
   }

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <vector>
 
-#include "devices/device_list.h"
+#include "devices/opening.h"
 #include "fft/transform.h"
 #include "support/fail.h"
 #include "support/lru_cache.h"

@@ -1,5 +1,6 @@
 #include "fft/transform.h"
 
+#include "fft/slabs.h"
 #include "support/layout.h"
 
 namespace abreast::detail {
@@ -29,6 +30,15 @@ std::string Transform::name() const {
 }
 
 void Transform::run(const Launch& launch) const { transform_runners(*this, launch); }
+
+void Transform::describe(Fingerprint& form) const {
+  form.add(form_.kind);
+  for (const Index length : form_.lengths) form.add(length);
+}
+
+std::shared_ptr<const Task> Transform::by_slabs() const {
+  return form_.lengths.size() > 1 ? std::make_shared<SlabTransform>(*this) : nullptr;
+}
 
 bool Transform::batches_with(const Task& other) const {
   const auto* transform = dynamic_cast<const Transform*>(&other);

@@ -34,6 +34,8 @@ class Transform final : public Task {
 
   std::string name() const override;
   void run(const Launch& launch) const override;
+  void describe(Fingerprint& form) const override;
+  std::shared_ptr<const Task> by_slabs() const override;
   bool batches_with(const Task& other) const override;
   bool runs_well_in_chunks() const override { return true; }
 

@@ -12,6 +12,7 @@
 #include "schedule/execute.h"
 #include "support/fork.h"
 #include "support/interpreter.h"
+#include "support/scope_exit.h"
 
 namespace abreast::detail {
 
@@ -269,7 +270,13 @@ void record_call(std::shared_ptr<const Task> task, SmallVector<Port, 3> ports, c
 
 void read_on_host(const View& view, FunctionRef<void(const std::byte*)> visit) {
   const Waiting waiting;
-  settle(view);
+  {
+    std::atomic<int>& readers = view.storage->hints().host_readers;
+    const int count = 2 * byte_range(view).size() >= view.storage->bytes() ? 1 : 0;
+    readers += count;
+    const ScopeExit done([&] { readers -= count; });
+    settle(view);
+  }
   // The host's copy of what is shared on a GPU could go stale unseen.
   if (is_exposed(view) && TrackedStorage::of(view).exposure().home != &host_memory()) {
     return read_on_host(copy(Array(view)).view(), visit);

@@ -5,7 +5,7 @@
 
 #include "abreast/elementwise.h"
 #include "abreast/views.h"
-#include "devices/device_list.h"
+#include "devices/opening.h"
 #include "graph/build.h"
 
 namespace abreast {

@@ -7,6 +7,7 @@
 #include "graph/exposure.h"
 #include "graph/unwanted.h"
 #include "report/at_exit.h"
+#include "support/fail.h"
 #include "support/fork.h"
 #include "support/interpreter.h"
 #include "support/layout.h"
@@ -19,6 +20,13 @@ constexpr std::size_t most_nodes = 4096;
 constexpr Index most_imported_bytes = 256 * MiB;
 
 thread_local Queue* this_threads_queue = nullptr;
+thread_local bool out_of_reach = false;
+
+void require_reach() {
+  if (!out_of_reach) return;
+  fail(Error::Kind::value,
+       "a kernel's callback cannot use Abreast's arrays; pass them as arguments");
+}
 
 /// Counts the times that work has moved to a queue of no thread.
 std::atomic<std::uint64_t> times_set_aside = 0;
@@ -69,8 +77,18 @@ class Queue::Spares {
 
 Queue::Queue() { hold_across_fork(mutex_); }
 
+Queue::OutOfReach::OutOfReach() : hidden_(std::exchange(this_threads_queue, nullptr)) {
+  out_of_reach = true;
+}
+
+Queue::OutOfReach::~OutOfReach() {
+  out_of_reach = false;
+  this_threads_queue = hidden_;
+}
+
 Queue& Queue::of_this_thread() {
   if (this_threads_queue != nullptr) return *this_threads_queue;
+  require_reach();
   struct Farewell {
     ~Farewell() {
       Queue* queue = std::exchange(this_threads_queue, nullptr);
@@ -294,6 +312,7 @@ void Queue::raise_unseen_failure() {
 }
 
 void settle(const View& view, bool for_writing) {
+  require_reach();
   TrackedStorage& storage = TrackedStorage::of(view);
   const Range bytes = for_writing ? everything : byte_range(view);
   for (bool settled = false; !settled;) {

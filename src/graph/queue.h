@@ -21,6 +21,19 @@ class Queue {
  public:
   enum class Interrupts : std::uint8_t { allowed, deferred };
 
+  /// While it lives, this thread runs the user's code inside a step, and its calls are refused:
+  /// they would wait for that very step.
+  class OutOfReach {
+   public:
+    OutOfReach();
+    OutOfReach(const OutOfReach&) = delete;
+    OutOfReach& operator=(const OutOfReach&) = delete;
+    ~OutOfReach();
+
+   private:
+    Queue* hidden_;
+  };
+
   static Queue& of_this_thread();
 
   /// Counts the times that the queue has been emptied.

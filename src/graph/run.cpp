@@ -18,27 +18,21 @@ constexpr double seconds_between_pauses = 0.05;
 constexpr double longest_wait = 0.2;
 constexpr std::size_t most_unseen_failures = 64;
 
+/// Whether it could be run afresh after some of its rows.
+bool can_start_over(const Step& step) {
+  return !overwrites_input(step) &&
+         std::ranges::count(step.uses, Access::accumulate, &Use::access) == 0;
+}
+
 Index count_pieces(const Step& step, double seconds) {
   if (seconds <= longest_wait) return 1;
   // A product in thin pieces would pack its second factor again for each.
   const double longest = longest_wait * (step.task->runs_well_in_chunks() ? 1 : 3);
   const double wanted = std::ceil(seconds / longest);
-  if (wanted <= 1 || step.task->cooperative() || !can_split(step)) return 1;
-  // A step that overwrites its own input could not be run afresh.
-  for (const Use& written : step.uses) {
-    for (const Use& read : step.uses) {
-      if (written.writes() && read.reads() && written.storage == read.storage) return 1;
-    }
-  }
+  const bool divides =
+      !step.task->cooperative() && step.task->rows_divide_work() && can_split(step);
+  if (wanted <= 1 || !divides || !can_start_over(step)) return 1;
   return static_cast<Index>(std::min(wanted, static_cast<double>(step.rows)));
-}
-
-Shares piece_of(Shares shares, Index piece, Index pieces) {
-  for (Share& share : shares) {
-    share.rows = share.rows.piece(piece, divide_up(share.rows.size(), pieces));
-  }
-  shares.erase_if([](const Share& share) { return share.rows.empty(); });
-  return shares;
 }
 
 Index read_number(const View& view) {
@@ -77,12 +71,14 @@ void remember(const std::shared_ptr<Failure>& failure, Failures& unseen) {
 }  // namespace
 
 void Backlog::synchronize() {
-  for (Memory* memory : memories) memory->synchronize();
-  *this = {};
+  const Backlog started = std::exchange(*this, {});
+  for (Memory* memory : started.memories) {
+    if (!memory->is_lost()) memory->synchronize();
+  }
 }
 
 Run::Run(std::span<const Node> nodes, DeviceList& devices, PlanCache& plans)
-    : nodes_(nodes), devices_(devices) {
+    : nodes_(nodes), placer_(devices) {
   try {
     const Plan* cached = plans.find_or_make(nodes, devices);
     if (cached == nullptr) own_plan_ = make_plan(nodes, devices);
@@ -100,7 +96,7 @@ bool Run::go_on(Backlog& backlog, Journal* journal, bool may_pause) {
   bool pause_is_due = false;
   while (next_step_ < steps_.size()) {
     const PlannedStep& step = steps_[next_step_];
-    if (pause_is_due && !step.continues_last) return false;
+    if (pause_is_due && !step.continues_last && (!has_begun_ || can_start_over(step))) return false;
     try {
       start_piece(backlog, journal, may_pause);
       if (backlog.seconds > longest_wait) {
@@ -110,11 +106,13 @@ bool Run::go_on(Backlog& backlog, Journal* journal, bool may_pause) {
     } catch (...) {
       blame(step.nodes);
       next_piece_ = pieces_;
+      unplaced_.clear();
       backlog.seconds = 0;
     }
-    if (next_piece_ == pieces_) {
+    if (next_piece_ == pieces_) next_piece_ = pieces_ = 0;
+    if (pieces_ == 0 && unplaced_.empty()) {
       free_dead_arrays(step);
-      next_piece_ = 0;
+      has_begun_ = false;
       ++next_step_;
     }
     pause_is_due |=
@@ -123,24 +121,34 @@ bool Run::go_on(Backlog& backlog, Journal* journal, bool may_pause) {
   return true;
 }
 
-void Run::start_piece(Backlog& backlog, Journal* journal, bool may_pause) {
+void Run::place_rows(bool is_timed, bool may_pause) {
   const PlannedStep& step = steps_[next_step_];
-  if (next_piece_ == 0) {
-    shares_ = devices_.place(step);
-    const bool stays_whole = journal != nullptr || step.continues_last;
-    piece_seconds_ = may_pause ? compute_seconds(step, shares_) : 0;
-    pieces_ = stays_whole ? 1 : count_pieces(step, piece_seconds_);
-    if (pieces_ > 1) piece_seconds_ /= static_cast<double>(pieces_);
-    reserve(step, shares_);
+  Range rows = {0, step.rows};
+  if (std::exchange(has_begun_, true)) {
+    rows = unplaced_.back();
+    unplaced_.pop_back();
   }
-  for (const Share& share : shares_) {
+  const auto upcoming = [&](std::size_t ahead) -> const Step* {
+    return next_step_ + ahead < steps_.size() ? &steps_[next_step_ + ahead] : nullptr;
+  };
+  placement_ = placer_.place(upcoming, next_step_, rows);
+  rows.begin = placement_.shares.back().rows.end;
+  if (!rows.empty()) unplaced_.push_back(rows);
+
+  piece_seconds_ = may_pause ? expected_seconds(step, placement_) : 0;
+  pieces_ = is_timed || step.continues_last ? 1 : count_pieces(step, piece_seconds_);
+  if (pieces_ > 1) piece_seconds_ /= static_cast<double>(pieces_);
+}
+
+void Run::start_piece(Backlog& backlog, Journal* journal, bool may_pause) {
+  if (pieces_ == 0) place_rows(journal != nullptr, may_pause);
+  for (const Share& share : placement_.shares) {
     Memory* memory = &share.device->memory();
     if (std::ranges::count(backlog.memories, memory) == 0) backlog.memories.push_back(memory);
   }
-  if (pieces_ == 1) {
-    execute(step, shares_, journal);
-  } else if (const Shares piece = piece_of(shares_, next_piece_, pieces_); !piece.empty()) {
-    execute(step, piece, journal);
+  for (const Range undone :
+       execute(steps_[next_step_], placement_, next_piece_, pieces_, journal)) {
+    unplaced_.push_back(undone);
   }
   ++next_piece_;
   backlog.seconds += piece_seconds_;

@@ -7,8 +7,7 @@
 
 #include "graph/tracked_storage.h"
 #include "plan/plan_cache.h"
-#include "schedule/journal.h"
-#include "schedule/placement.h"
+#include "schedule/execute.h"
 
 namespace abreast::detail {
 
@@ -27,6 +26,7 @@ struct Backlog {
   SmallVector<Memory*, 4> memories;
   double seconds = 0;  ///< as estimated
 
+  /// Throws if a device fails meanwhile.
   void synchronize();
 };
 
@@ -50,20 +50,23 @@ class Run {
   void mark_results(Failures& unseen);
 
  private:
+  void place_rows(bool is_timed, bool may_pause);
   void start_piece(Backlog& backlog, Journal* journal, bool may_pause);
   void blame(std::span<const NodeId> nodes);
   std::shared_ptr<Failure> own_failure(NodeId id);
   std::shared_ptr<Failure> failure_of(NodeId id, Failures& unseen);
 
   std::span<const Node> nodes_;
-  DeviceList& devices_;
+  Placer placer_;
   Plan own_plan_;  // unless the cache holds it
   std::span<const PlannedStep> steps_;
   Failures failures_;  // by node; empty while there are none
 
   std::size_t next_step_ = 0;
-  // A long step is placed once, and then run piece by piece.
-  Shares shares_;
+  RowRanges unplaced_;  // of a step that has begun
+  bool has_begun_ = false;
+  // Long shares are placed once, and then run piece by piece.
+  Placement placement_;
   Index pieces_ = 0;
   Index next_piece_ = 0;
   double piece_seconds_ = 0;  // as estimated; 0 if the run cannot pause

@@ -2,9 +2,9 @@
 
 #include "abreast/explain.h"
 #include "devices/cpu/limits.h"
-#include "devices/cpu/tile_loops.h"
 #include "devices/cuda/plugin.h"
 #include "graph/build.h"
+#include "schedule/calibration.h"
 #include "support/fork.h"
 #include "support/interpreter.h"
 
@@ -12,20 +12,39 @@ namespace abreast {
 
 using namespace detail;  // NOLINT(google-build-using-namespace)
 
+namespace {
+
+// A GPU is started only if it has never been measured.
+void fill_in_speeds(DeviceInfo& info) try {
+  const auto is_it = [&](const Device* gpu) { return gpu->name() == info.name; };
+  const bool is_open = info.kind == "cpu" || std::ranges::any_of(started_gpus(), is_it);
+  std::optional<Speeds> speeds = is_open ? std::nullopt : stored_speeds(info.model);
+  if (!speeds) {
+    Device& device = *open_devices(info.name)[0].device;
+    calibrate(device);
+    speeds = device.speeds();
+  }
+  info.bandwidth = speeds->bandwidth;
+  info.float32_rate = speeds->float32_rate;
+  info.float64_rate = speeds->float64_rate;
+  info.link_bandwidth = info.kind == "cpu" ? 0 : speeds->link.bandwidth;
+  info.launch_seconds = speeds->launch_seconds + speeds->wait_seconds;
+} catch (const Error& error) {
+  info.unusable = error.what();
+}
+
+}  // namespace
+
 std::vector<DeviceInfo> devices() {
   const Waiting waiting;
-  const HostLimits& limits = host_limits();
-  const Speeds& speeds = default_cpu().speeds();
   std::vector<DeviceInfo> list = list_gpus();
-  list.insert(list.begin(),
-              {.name = "cpu",
-               .kind = "cpu",
-               .model = fmt::format("{} thread{}, {}", limits.threads,
-                                    limits.threads == 1 ? "" : "s", tile_loops().name),
-               .memory = limits.memory,
-               .bandwidth = speeds.bandwidth,
-               .float32_rate = speeds.float32_rate,
-               .float64_rate = speeds.float64_rate});
+  list.insert(list.begin(), {.name = "cpu",
+                             .kind = "cpu",
+                             .model = default_cpu().model(),
+                             .memory = host_limits().memory});
+  for (DeviceInfo& info : list) {
+    if (info.unusable.empty()) fill_in_speeds(info);
+  }
   return list;
 }
 
@@ -63,12 +82,14 @@ void wait(std::span<const Array> arrays) {
     require_value(array, "wait");
     settle(array.view());
     for (Memory* memory : array.view().storage->memories()) memory->synchronize();
+    array.view().storage->require_not_lost(byte_range(array.view()));
   }
 }
 
 std::vector<MemoryUse> memory_use() {
   std::vector<MemoryUse> list;
   for (const ListedDevice& listed : Queue::of_this_thread().devices().devices()) {
+    if (listed.device->has_failed()) continue;
     const Pool::Use use = listed.device->memory().use();
     list.push_back({listed.device->name(), use.in_use, use.peak, use.cached});
   }

@@ -6,7 +6,7 @@
 #include <ranges>
 
 #include "abreast/creation.h"
-#include "devices/device_list.h"
+#include "devices/opening.h"
 #include "graph/build.h"
 #include "graph/exposure.h"
 #include "graph/queue.h"
@@ -68,6 +68,10 @@ Layout layout_of(const ForeignArray& foreign, std::string_view name) {
   return {foreign.dtype, 0, foreign.shape, foreign.strides};
 }
 
+void require_gpu_for(Stream stream, Gpu gpu, std::string_view name) {
+  if (stream && !gpu) fail(Kind::value, "{}: a stream was given, but no GPU", name);
+}
+
 }  // namespace
 
 Array borrow(ForeignArray foreign) {
@@ -76,13 +80,13 @@ Array borrow(ForeignArray foreign) {
   if (first % itemsize(foreign.gpu ? view.dtype : real_type(view.dtype)) != 0) {
     fail(Kind::value, "borrow: the pointer is not aligned for {}", to_string(view.dtype));
   }
-  if (foreign.gpu) DeviceList::default_list().invite_gpus();
+  require_gpu_for(foreign.stream, foreign.gpu, "borrow");
   Memory& memory = main_memory(foreign.gpu);
   const Range bytes = byte_range(view);
   view.offset = -bytes.begin / itemsize(view.dtype);
   view.storage = TrackedStorage::make(bytes.size());
   view.storage->adopt(Location{&memory, first} + bytes.begin, std::move(foreign.owner));
-  TrackedStorage::of(view).add_exposure(memory, {0, bytes.size()});
+  TrackedStorage::of(view).add_exposure(memory, {0, bytes.size()}, foreign.stream);
   const bool writable = foreign.writable && (view.size() == 0 || is_nested(view));
   return Array(std::move(view), writable);
 }
@@ -103,17 +107,18 @@ Array asarray(ForeignArray foreign) {
   return copy(borrow(std::move(foreign)));
 }
 
-std::shared_ptr<void> expose(const Array& x, Gpu gpu) {
+std::shared_ptr<void> expose(const Array& x, Gpu gpu, Stream stream) {
   require_value(x, "expose");
+  require_gpu_for(stream, gpu, "expose");
   const View& view = x.view();
   const Waiting waiting;
   if (gpu) settle(view);  // to find where the elements are
   Memory& memory = memory_for(view, gpu);
   TrackedStorage& storage = TrackedStorage::of(view);
   // The bytes between two exposed views count as exposed too.
-  const Range bytes = storage.add_exposure(memory, byte_range(view));
-  std::shared_ptr<void> exposure(&memory, [owner = view.storage, bytes](Memory* home) {
-    home->await_foreign_work();
+  const Range bytes = storage.add_exposure(memory, byte_range(view), stream);
+  std::shared_ptr<void> exposure(&memory, [owner = view.storage, bytes, stream](Memory* home) {
+    home->await_foreign_work(stream);
     // Another thread's step may have taken a copy before the last foreign write.
     owner->distrust_other_copies(*home, bytes);
     static_cast<TrackedStorage&>(*owner).drop_exposure();
@@ -126,7 +131,7 @@ std::shared_ptr<void> expose(const Array& x, Gpu gpu) {
   storage.reserve(memory, {0, storage.bytes()});
   visit_in(memory, storage, bytes, Access::update, Queue::of_this_thread().journal(),
            [&](std::byte* origin) { first = origin + view.offset * itemsize(view.dtype); });
-  memory.synchronize();
+  memory.hand_over(stream);
   return {std::move(exposure), first};
 }
 

@@ -76,20 +76,24 @@ TrackedStorage::Exposure TrackedStorage::exposure() {
   return exposure_;
 }
 
-Range TrackedStorage::add_exposure(Memory& home, Range bytes) {
+Range TrackedStorage::add_exposure(Memory& home, Range bytes, std::optional<ForeignStream> stream) {
   const std::scoped_lock lock(mutex_);
   if (exposure_.home != nullptr && exposure_.home != &home) {
     fail(Error::Kind::value, "the array is shared on {}, so it cannot be shared on {}; make a copy",
          exposure_.home->name(), home.name());
   }
-  exposure_ = {&home, exposure_.bytes.hull(bytes)};
+  if (exposures_ > 0 && exposure_.stream != stream) stream.reset();
+  exposure_ = {&home, exposure_.bytes.hull(bytes), stream};
+  set_home(&home);
   ++exposures_;
   return exposure_.bytes;
 }
 
 void TrackedStorage::drop_exposure() {
   const std::scoped_lock lock(mutex_);
-  if (--exposures_ == 0) exposure_ = {};
+  if (--exposures_ > 0) return;
+  exposure_ = {};
+  set_home(nullptr);
 }
 
 }  // namespace abreast::detail

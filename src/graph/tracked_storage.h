@@ -57,6 +57,8 @@ class TrackedStorage : public Storage {
   struct Exposure {
     Memory* home = nullptr;
     Range bytes;
+    /// The one stream in which foreign code uses them, if that is known.
+    std::optional<ForeignStream> stream = std::nullopt;
   };
 
   using Storage::Storage;
@@ -87,7 +89,7 @@ class TrackedStorage : public Storage {
   Exposure exposure();
   /// Counts a pointer that foreign code holds, and returns the hull of all that are exposed now.
   /// Throws if others point into another memory.
-  Range add_exposure(Memory& home, Range bytes);
+  Range add_exposure(Memory& home, Range bytes, std::optional<ForeignStream> stream);
   void drop_exposure();
 
  private:

@@ -2,7 +2,21 @@
 
 #include <algorithm>
 
+#include "schedule/calibration.h"
+
 namespace abreast::detail {
+namespace {
+
+void multiply_squares(Device& device, DType dtype, Index n, Location a, Location b, Location c) {
+  const Layout square = {dtype, 0, {n, n}, {n, 1}};
+  const Layout for_all_rows = {dtype, 0, {n, n, n}, {0, n, 1}};
+  const Argument arguments[] = {{&square, a}, {&for_all_rows, b}, {&square, c}};
+  device.run(Product(), {device, arguments, {0, n}});
+}
+
+[[maybe_unused]] const bool offered = offer_product_for_calibration(multiply_squares);
+
+}  // namespace
 
 constinit Runners<Product> product_runners(run_product_on_cpu);
 constinit Runners<Solve> solve_runners(run_solve_on_cpu);

@@ -12,8 +12,8 @@ bool Batch::try_to_add(PlannedStep& first, const PlannedStep& step) {
   for (std::size_t i = 0; i < step.uses.size(); ++i) {
     const Use& a = first.uses[i];
     const Use& b = step.uses[i];
-    if (a.storage != b.storage || a.layout.shape != b.layout.shape ||
-        a.layout.strides != b.layout.strides) {
+    if (a.storage != b.storage || a.layout.dtype != b.layout.dtype ||
+        a.layout.shape != b.layout.shape || a.layout.strides != b.layout.strides) {
       return false;
     }
     const Index distance = b.layout.offset - a.layout.offset;

@@ -25,7 +25,7 @@ bool is_plain_copy(const Node& node) {
   if (node.kind != Node::Kind::map || node.op != Op::positive) return false;
   Layout moved = node.ports[1].view;
   moved.offset = node.ports[0].view.offset;
-  return moved.dtype == node.ports[0].view.dtype && same_elements(moved, node.ports[0].view);
+  return same_elements(moved, node.ports[0].view);
 }
 
 }  // namespace
@@ -134,8 +134,8 @@ bool Fusion::try_to_skip_copy(NodeId id, const Dependants& dependants, std::size
     return false;
   }
   const View& source = copy.ports[1].view;
-  if (source.storage != result.view.storage || !is_dense(source) ||
-      byte_range(source) != byte_range(result.view)) {
+  if (source.storage != result.view.storage || source.dtype != result.view.dtype ||
+      !is_dense(source) || byte_range(source) != byte_range(result.view)) {
     return false;
   }
   // Nothing else may read the result, and the copy must not overwrite the call's inputs.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "devices/op_table.h"
+#include "plan/refining.h"
 
 namespace abreast::detail {
 namespace {
@@ -216,6 +217,11 @@ void lower_reduction(const Group& group, std::span<const Node> nodes, const Devi
   builder.add_members(group, nodes);
   Kernel& kernel = builder.kernel();
   kernel.results.push_back(builder.read(root.ports[1], root.computed));
+  // A block then needs only its own bytes, and not all of the rows that it touches.
+  while (axes.outer.empty() && axes.reduced.size() > 1 && try_to_merge_leading_axes(first)) {
+    axes.reduced[1] *= axes.reduced[0];
+    axes.reduced.erase(0);
+  }
   const auto work = static_cast<double>(root.domain().size() * itemsize(root.computed));
   const Reduction& reduction =
       kernel.reduction.emplace(choose_blocks(root.op, axes, devices.rows_wanted(work)));

@@ -41,6 +41,10 @@ class Pipeline final : public Task {
     return text;
   }
 
+  void describe(Fingerprint& form) const override {
+    for (const Stage& stage : stages_) stage.task->describe(form);
+  }
+
   bool runs_well_in_chunks() const override { return true; }
 
   void run(const Launch& launch) const override {
@@ -105,6 +109,7 @@ bool can_be_stage(const Step& step) {
 bool hands_on(const Use& written, const Use& read) {
   return written.access == Access::write && read.access == Access::read && read.last &&
          is_dense(written.layout) && have_separate_rows(written.layout, written.layout) &&
+         written.layout.dtype == read.layout.dtype &&
          written.layout.strides[0] == read.layout.strides[0] &&
          byte_range(written.layout, {0, 1}).contains(byte_range(read.layout, {0, 1}));
 }

@@ -8,6 +8,7 @@
 #include "plan/fusion.h"
 #include "plan/lowering.h"
 #include "plan/pipeline.h"
+#include "plan/refining.h"
 #include "support/settings.h"
 
 namespace abreast::detail {
@@ -59,6 +60,7 @@ Plan make_plan(std::span<const Node> nodes, const DeviceList& devices) {
   lower_and_batch(fusion, nodes, devices, may_regroup, plan);
   mark_last_uses(fusion, plan.steps, arena);
   if (may_regroup) join_pipelines(plan.steps);
+  for (Step& step : plan.steps) refine_rows(step, devices);
   return plan;
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "plan/node.h"
-#include "schedule/placement.h"
+#include "schedule/device_list.h"
 
 namespace abreast::detail {
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 
 namespace abreast::detail {
 namespace {
@@ -26,7 +25,7 @@ bool PlanCache::Form::operator==(const Form& other) const {
 }
 
 bool PlanCache::describe(std::span<const Node> nodes, const DeviceList& devices) {
-  std::size_t most_words = 2;
+  std::size_t most_words = 1;
   for (const Node& node : nodes) {
     if (node.task && !node.task->batches_with(*node.task)) return false;
     for (const Port& port : node.ports) most_words += 7 + 2 * port.view.rank();
@@ -37,8 +36,9 @@ bool PlanCache::describe(std::span<const Node> nodes, const DeviceList& devices)
   outside_references_.clear();
 
   Index* word = form_.words.data();
-  *word++ = devices.rows_wanted(0);
-  *word++ = devices.rows_wanted(std::numeric_limits<double>::infinity());
+  Fingerprint list;
+  devices.describe(list);
+  *word++ = std::bit_cast<Index>(list.value());
   for (const Node& node : nodes) {
     if (node.task) form_.tasks.push_back(node.task);
     const auto [adds, any_order, by_rows] = node.scatter;

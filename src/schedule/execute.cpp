@@ -5,8 +5,10 @@
 #include <exception>
 #include <optional>
 
-#include "devices/team.h"
+#include "abreast/error.h"
 #include "schedule/crew.h"
+#include "schedule/room.h"
+#include "schedule/share_run.h"
 #include "support/scope_exit.h"
 #include "support/units.h"
 
@@ -44,84 +46,156 @@ class Claims {
   SmallVector<Entry, 4> claims_;
 };
 
-struct Outcome {
-  Index bytes_moved = 0;
-  std::int64_t compiles = 0;
-  double seconds = 0;
+/// Runs shares side by side, and sorts out what went wrong.
+class Attempt {
+ public:
+  Attempt(const Step& step, const Shares& shares, const Placement& placement) : step_(step) {
+    for (const Share& share : shares) runs_.push_back({{step, share, placement}});
+    if (shares.size() > 1 || placement.learner) {
+      for (Entry& entry : runs_) guard(entry, [&] { entry.run.fetch_from_devices(); });
+    }
+  }
+
+  void run(bool timed) {
+    if (step_.task->cooperative()) return run_as_team(timed);
+    const auto run_one = [&](Entry& entry) {
+      guard(entry, [&] { entry.run.run(nullptr, timed); });
+    };
+    if (runs_.size() == 1) return run_one(runs_[0]);
+    // A GPU that has its data needs no thread: its work is only queued.
+    SmallVector<Entry*, 4> long_runs;
+    for (Entry& entry : runs_) {
+      if (timed || entry.run.keeps_its_thread()) {
+        long_runs.push_back(&entry);
+      } else {
+        run_one(entry);
+      }
+    }
+    if (!long_runs.empty())
+      run_side_by_side(long_runs.size(), [&](std::size_t i) { run_one(*long_runs[i]); });
+  }
+
+  /// Commits what has run, and lists the rest. Throws if some of that cannot be tried again.
+  void conclude(RowRanges& undone, Shares& to_stream) {
+    const bool team_failed = step_.task->cooperative() && first_error_;
+    for (const Entry& entry : runs_) {
+      if (!entry.error && !team_failed) continue;
+      const std::exception_ptr& error = team_failed ? first_error_ : entry.error;
+      Share share = entry.run.share();
+      const bool spoiled = entry.run.has_left_traces() && overwrites_input(step_);
+      if (spoiled || step_.task->teamwork() == Teamwork::all_devices) std::rethrow_exception(error);
+      const std::optional<Error::Kind> kind = kind_of(error);
+      if (share.device->has_failed() ||
+          (kind == Error::Kind::device && Memory::count_lost() != lost_before_)) {
+        // The rows of a team go together.
+        if (team_failed) return undone.push_back({0, step_.rows});
+        undone.push_back(share.rows);
+      } else if (kind == Error::Kind::memory && !share.streamed && can_stream(step_, share)) {
+        share.streamed = true;
+        to_stream.push_back(share);
+      } else if (!team_failed || &entry == &runs_.back()) {
+        std::rethrow_exception(error);
+      }
+    }
+    for (Entry& entry : runs_) {
+      if (!entry.error) entry.run.commit();
+    }
+  }
+
+  void write_record(Journal& journal, double seconds) const {
+    StepRecord record = {step_.task->name(), seconds, {}};
+    std::int64_t compiles = 0;
+    for (const Entry& entry : runs_) {
+      if (entry.error) continue;
+      record.devices.push_back(entry.run.record());
+      compiles += entry.run.compiles();
+    }
+    if (!record.devices.empty()) journal.add(record, std::ssize(record.devices), compiles);
+  }
+
+ private:
+  struct Entry {
+    ShareRun run;
+    std::exception_ptr error = nullptr;
+  };
+
+  static std::optional<Error::Kind> kind_of(const std::exception_ptr& exception) try {
+    std::rethrow_exception(exception);
+  } catch (const Error& error) {
+    return error.kind();
+  } catch (...) {
+    return std::nullopt;
+  }
+
+  template <class Action>
+  void guard(Entry& entry, Action action) noexcept {
+    try {
+      if (!entry.error) action();
+    } catch (...) {
+      entry.error = std::current_exception();
+      if (!failed_.test_and_set()) first_error_ = entry.error;
+      entry.run.share().device->memory().examine();
+    }
+  }
+
+  void run_as_team(bool timed) {
+    std::vector<Range> rows;
+    for (const Entry& entry : runs_) rows.push_back(entry.run.share().rows);
+    Team::Meeting meeting(std::move(rows));
+    run_side_by_side(runs_.size(), [&](std::size_t i) {
+      Team team(meeting, i, *runs_[i].run.share().device);
+      guard(runs_[i], [&] { runs_[i].run.run(&team, timed); });
+      if (runs_[i].error) meeting.abandon();
+    });
+  }
+
+  const Step& step_;
+  const int lost_before_ = Memory::count_lost();
+  SmallVector<Entry, 2> runs_;
+  std::atomic_flag failed_;
+  std::exception_ptr first_error_;  // written by the thread that sets `failed_`
 };
 
-/// Calls `action(storage, bytes)` for the part of each array that a share touches.
-template <class Action>
-void for_each_part(const Step& step, const Share& share, Action action) {
-  if (share.rows.empty()) return;
-  for (const Use& use : step.uses) {
-    if (use.storage != nullptr) action(use, use.bytes(share.rows));
+Shares piece_of(Shares shares, Index piece, Index pieces) {
+  if (pieces == 1) return shares;
+  for (Share& share : shares) {
+    share.rows = share.rows.piece(piece, divide_up(share.rows.size(), pieces));
   }
+  shares.erase_if([](const Share& share) { return share.rows.empty(); });
+  return shares;
 }
 
-void run_share(const Step& step, const Share& share, Team* team, Outcome& outcome) {
-  Device& device = *share.device;
-  Memory& memory = device.memory();
-  for_each_part(step, share, [&](const Use& use, Range bytes) {
-    // A write with gaps will be committed as one range, so the gaps must be up to date too.
-    if (use.reads() || !is_dense(use.layout))
-      outcome.bytes_moved += use.storage->fetch(memory, bytes);
-  });
-  SmallVector<Argument, 6> arguments;
-  for (const Use& use : step.uses) {
-    const bool placed = use.storage != nullptr && !share.rows.empty();
-    arguments.push_back({&use.layout, placed ? use.storage->origin(memory) : Location()});
-  }
-  device.run(*step.task, {device, arguments, share.rows, team, &outcome.compiles});
-  if (team != nullptr) outcome.bytes_moved += team->bytes_received();
-}
-
-SmallVector<Outcome, 4> run_shares(const Step& step, const Shares& shares, bool timed) {
-  auto outcomes = SmallVector<Outcome, 4>::filled(shares.size(), {});
-  std::optional<Team::Meeting> meeting;
-  if (step.task->cooperative()) meeting.emplace(shares.size());
-  std::atomic_flag failed;
-  std::exception_ptr first_error;
-  run_side_by_side(shares.size(), [&](std::size_t i) {
-    try {
-      std::optional<Team> team;
-      if (meeting) team.emplace(*meeting, i, *shares[i].device);
-      std::optional<Stopwatch> watch;
-      if (timed) watch.emplace();
-      run_share(step, shares[i], team ? &*team : nullptr, outcomes[i]);
-      if (watch) {
-        shares[i].device->memory().synchronize();
-        outcomes[i].seconds = watch->seconds();
-      }
-    } catch (...) {
-      if (!failed.test_and_set()) first_error = std::current_exception();
-      if (meeting) meeting->abandon();
-    }
-  });
-  if (first_error) std::rethrow_exception(first_error);
-  return outcomes;
-}
-
-void write_record(Journal& journal, const Step& step, const Shares& shares,
-                  std::span<const Outcome> outcomes, double seconds) {
-  StepRecord record = {step.task->name(), seconds, {}};
-  std::int64_t compiles = 0;
-  for (std::size_t i = 0; i < shares.size(); ++i) {
-    record.devices.push_back({shares[i].device->name(), shares[i].rows.size(), outcomes[i].seconds,
-                              outcomes[i].bytes_moved});
-    compiles += outcomes[i].compiles;
-  }
-  journal.add(record, std::ssize(shares), compiles);
+/// Returns the shares that ran out of work space.
+Shares attempt(const Step& step, const Shares& shares, const Placement& placement,
+               RowRanges& undone, Journal* journal) {
+  Shares to_stream;
+  if (shares.empty()) return to_stream;
+  std::optional<Stopwatch> watch;
+  if (journal != nullptr) watch.emplace();
+  const Claims claims(step);
+  Attempt attempt(step, shares, placement);
+  attempt.run(watch.has_value());
+  attempt.conclude(undone, to_stream);
+  if (watch) attempt.write_record(*journal, watch->seconds());
+  return to_stream;
 }
 
 }  // namespace
 
-void reserve(const Step& step, const Shares& shares) {
-  for (const Share& share : shares) {
-    for_each_part(step, share, [&](const Use& use, Range bytes) {
-      use.storage->reserve(share.device->memory(), bytes);
-    });
+RowRanges execute(const Step& step, Placement& placement, Index piece, Index pieces,
+                  Journal* journal) {
+  RowRanges undone;
+  Shares to_stream;
+  {
+    const Room room(step, placement.shares, placement.destinations);
+    to_stream =
+        attempt(step, piece_of(placement.shares, piece, pieces), placement, undone, journal);
   }
+  if (!to_stream.empty()) {
+    const Room room(step, to_stream, {});
+    attempt(step, to_stream, placement, undone, journal);
+  }
+  return undone;
 }
 
 void free_dead_arrays(const Step& step) {
@@ -130,23 +204,13 @@ void free_dead_arrays(const Step& step) {
   }
 }
 
-void execute(const Step& step, const Shares& shares, Journal* journal) {
-  std::optional<Stopwatch> watch;
-  if (journal != nullptr) watch.emplace();
-  const Claims claims(step);
-  const auto outcomes = run_shares(step, shares, watch.has_value());
-  for (const Share& share : shares) {
-    for_each_part(step, share, [&](const Use& use, Range bytes) {
-      if (use.writes()) use.storage->commit(share.device->memory(), bytes);
-    });
-  }
-  if (watch) write_record(*journal, step, shares, outcomes, watch->seconds());
-}
-
 void visit_in(Memory& memory, Storage& storage, Range bytes, Access access, Journal* journal,
               FunctionRef<void(std::byte*)> visit) {
   std::optional<Stopwatch> watch;
   if (journal != nullptr) watch.emplace();
+  memory.require_alive();
+  storage.pin();
+  const ScopeExit unpin([&] { storage.unpin(); });
   storage.reserve(memory, bytes);
   const Storage::Claim claim = {bytes, access == Access::read ? Range() : bytes};
   storage.claim(claim);
@@ -157,7 +221,14 @@ void visit_in(Memory& memory, Storage& storage, Range bytes, Access access, Jour
     journal->add({"read", seconds, {{memory.name(), 0, seconds, moved}}}, 0, 0);
   }
   visit(pointer_to(storage.origin(memory).address));
-  if (access != Access::read) storage.commit(memory, bytes);
+  if (access != Access::read) {
+    storage.commit(memory, bytes);
+    storage.hints().clear_credit();
+  }
+  if (access != Access::write && &memory == &host_memory() && 2 * bytes.size() >= storage.bytes()) {
+    if (const std::uint64_t form = storage.hints().maker.exchange(0))
+      Experience::note_host_read(form);
+  }
 }
 
 }  // namespace abreast::detail

@@ -5,12 +5,14 @@
 
 namespace abreast::detail {
 
-/// Makes room for the shares' arrays.
-void reserve(const Step& step, const Shares& shares);
+using RowRanges = SmallVector<Range, 2>;
 
-/// Moves the data that the shares need and runs them, in room that was reserved. GPUs may still be
-/// at work when it returns, unless there is a journal to time them for.
-void execute(const Step& step, const Shares& shares, Journal* journal);
+/// Makes room, moves the data that the shares need, and runs one of so many equal pieces of each.
+/// GPUs may still be at work when it returns, unless there is a journal to time them for.
+///
+/// Returns the rows that a device has left undone by failing, for others to take.
+RowRanges execute(const Step& step, Placement& placement, Index piece, Index pieces,
+                  Journal* journal);
 
 void free_dead_arrays(const Step& step);
 

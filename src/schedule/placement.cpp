@@ -1,223 +1,233 @@
 #include "schedule/placement.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cmath>
-#include <cstdio>
-#include <numeric>
+#include <atomic>
+#include <bit>
+#include <limits>
 
-#include "abreast/error.h"
-#include "devices/cuda/plugin.h"
-#include "support/fork.h"
+#include "schedule/choice.h"
+#include "schedule/splitting.h"
 #include "support/settings.h"
-#include "support/units.h"
 
 namespace abreast::detail {
 namespace {
 
-using Devices = std::vector<ListedDevice>;
-using Weights = SmallVector<double, 8>;
+/// Thinking a placement through and timing it takes some microseconds, so short steps have it done
+/// only once in this long, or in so many runs.
+constexpr double seconds_between_looks = 1e-3;
+constexpr double most_runs_between_looks = 32;
 
-/// Waking the threads that drive the other devices, and waiting for them.
-constexpr double split_seconds = 50e-6;
-constexpr double gpu_start_seconds = 0.3;
-/// Stands for a share that does not fit, and still lets the less hopeless of two plans win.
-constexpr double seconds_per_missing_byte = 1;
-
-double compute_seconds(const Cost& cost, const Speeds& speeds) {
-  return std::max(cost.bytes / speeds.bandwidth, cost.float32_operations / speeds.float32_rate +
-                                                     cost.float64_operations / speeds.float64_rate);
+Device* host_among(const Devices& devices) {
+  for (const ListedDevice& listed : devices) {
+    if (listed.device->is_host()) return listed.device;
+  }
+  return nullptr;
 }
 
-double compute_seconds(const Step& step, const Share& share) {
-  const double whole = compute_seconds(step.cost, share.device->speeds());
-  if (share.rows.size() == step.rows || !step.task->rows_divide_work()) return whole;
-  return whole * static_cast<double>(share.rows.size()) / static_cast<double>(step.rows);
-}
-
-/// Computing and transfers. Repeatable runs must not depend on where the data happens to be.
-double busy_seconds(const Step& step, const Share& share) {
-  const Speeds& speeds = share.device->speeds();
-  Index missing = 0;
+/// A bit for each input that a memory lacks some of.
+std::uint64_t inputs_missing(const Step& step, Range rows, const Memory& memory) {
+  std::uint64_t missing = 0;
   for (const Use& use : step.uses) {
-    if (use.storage == nullptr || !use.reads() || settings().repeatable) continue;
-    const Range bytes = use.bytes(share.rows);
-    missing += bytes.size() - use.storage->valid_bytes(share.device->memory(), bytes);
+    if (use.storage == nullptr || !use.reads()) continue;
+    const Range bytes = use.bytes(rows);
+    missing =
+        std::rotl(missing, 1) | (use.storage->valid_bytes(memory, bytes) < bytes.size() ? 1 : 0);
   }
-  return compute_seconds(step, share) + static_cast<double>(missing) / speeds.link_bandwidth;
+  return missing;
 }
 
-Index bytes_short(const Step& step, const Share& share) {
-  const Memory& memory = share.device->memory();
-  Index needed = settings().repeatable ? 0 : memory.use().in_use;
-  for (const Use& use : step.uses) {
-    if (use.storage == nullptr) continue;
-    const Range bytes = use.bytes(share.rows);
-    needed += settings().repeatable ? bytes.size() : use.storage->bytes_to_reserve(memory, bytes);
-  }
-  return std::max<Index>(needed - memory.capacity(), 0);
+/// Whether one thread of the host is done before any other device would have started.
+bool is_trifle(const Step& step, Range rows, const Device& host, const Memory& memory) {
+  constexpr double launch_seconds = 4e-6;
+  return !step.task->is_foreign() && step.task->teamwork() != Teamwork::all_devices &&
+         step.cost.seconds_at(host.described_speeds()) * host.workers() < launch_seconds &&
+         inputs_missing(step, rows, memory) == 0;
 }
 
-double finish_seconds(const Step& step, const Shares& shares) {
-  double latest = 0;
-  for (const Share& share : shares) {
-    const double penalty = seconds_per_missing_byte * static_cast<double>(bytes_short(step, share));
-    latest = std::max(latest,
-                      share.device->speeds().launch_seconds + busy_seconds(step, share) + penalty);
+Shares pinned_shares(const Step& step, Range rows, const Devices& devices) {
+  if (!can_split(step) && step.task->teamwork() != Teamwork::all_devices) {
+    return {{std::ranges::max(devices, {}, &ListedDevice::share).device, rows}};
   }
-  return latest + (shares.size() > 1 ? split_seconds : 0);
-}
-
-Shares divide(const Step& step, const Devices& devices, const Weights& weights) {
-  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-  Shares shares;
-  double so_far = 0;
-  Index begin = 0;
-  for (std::size_t i = 0; i < devices.size(); ++i) {
-    so_far += weights[i];
-    const Index cut = std::llround(so_far / total * static_cast<double>(step.rows));
-    const Index end = i + 1 == devices.size() ? step.rows : std::clamp(cut, begin, step.rows);
-    if (end > begin || step.task->cooperative())
-      shares.push_back({devices[i].device, {begin, end}});
-    begin = end;
-  }
-  return shares;
-}
-
-template <class Weight>
-Weights weigh(const Devices& devices, Weight weight) {
   Weights weights;
-  for (const ListedDevice& listed : devices) weights.push_back(weight(listed));
-  return weights;
+  for (const ListedDevice& listed : devices) weights.push_back(listed.share);
+  return divide(step, rows, devices, weights);
 }
 
-/// The split that the step's largest input already has. The host takes what no device holds.
-Weights weights_of_data(const Step& step, const Devices& devices) {
-  const Range rows = {0, step.rows};
-  const Use* largest = nullptr;
+Shares repeatable_shares(const Step& step, Range rows, const Devices& devices) {
+  const Destinations none;
+  const Forecast forecast(step, devices, nullptr, none, 0);
+  return Choice(step, rows, devices, forecast, {}, false).best(&Option::with_moves).shares;
+}
+
+std::uint64_t situation_of(const Step& step, Range rows, Device& device, const Destinations& due) {
+  return inputs_missing(step, rows, device.memory()) << 1 | (due.empty() ? 0 : 1);
+}
+
+/// Gives the inputs what they earn by this run, up to the price of a move, and the results the most
+/// that an input has. If the inputs have `moved`, their credit is spent.
+void pass_on_credit(const Step& step, Experience& experience, std::uint32_t era, bool moved) {
+  const Experience::Habit& habit = experience.habit();
+  float ripe = 0;
+  float all = 0;
   for (const Use& use : step.uses) {
-    if (use.storage == nullptr || !use.reads() || use.layout.strides[0] == 0) continue;
-    if (largest == nullptr || use.bytes(rows).size() > largest->bytes(rows).size()) largest = &use;
+    if (use.storage == nullptr || !use.reads()) continue;
+    if (std::ranges::find(step.uses, use.storage, &Use::storage) != &use) continue;
+    Hints& hints = use.storage->hints();
+    const float before = hints.all_credit();
+    const float own_ripe = moved ? 0 : hints.credit(era);
+    const float own_all =
+        moved ? 0 : std::max(before, std::min(before + habit.credit, habit.price));
+    hints.set_credit(own_ripe, own_all, era);
+    ripe = std::max(ripe, own_ripe);
+    all = std::max(all, own_all);
   }
-  if (largest == nullptr) return {};
-  const Range bytes = largest->bytes(rows);
-  auto unheld = static_cast<double>(bytes.size());
-  Weights weights = weigh(devices, [&](const ListedDevice& listed) {
-    const Memory& memory = listed.device->memory();
-    const Index held = &memory == &host_memory() ? 0 : largest->storage->valid_bytes(memory, bytes);
-    unheld -= static_cast<double>(held);
-    return static_cast<double>(held);
-  });
-  if (unheld == static_cast<double>(bytes.size())) return {};
-  for (std::size_t i = 0; i < devices.size(); ++i) {
-    if (&devices[i].device->memory() == &host_memory()) weights[i] = std::max(unheld, 0.0);
+  for (const Use& use : step.uses) {
+    if (use.storage == nullptr || !use.writes()) continue;
+    Hints& hints = use.storage->hints();
+    hints.maker.store(use.last ? 0 : experience.form(), std::memory_order_relaxed);
+    if (all > hints.all_credit()) hints.set_credit(ripe, all, era);
   }
-  return weights;
 }
 
-Shares quickest(const Step& step, const Devices& devices) {
-  const Range all = {0, step.rows};
-  Shares best;
-  double best_seconds = 0;
-  const auto consider = [&](const Shares& shares) {
-    const double seconds = finish_seconds(step, shares);
-    if (!best.empty() && seconds >= best_seconds) return;
-    best = shares;
-    best_seconds = seconds;
-  };
-  if (!step.task->cooperative()) {
-    for (const ListedDevice& listed : devices) consider({{listed.device, all}});
-    if (best_seconds < split_seconds || !can_split(step)) return best;
+/// Takes the best option, notes it in the habit, and returns whether it moves the data for good.
+bool decide(const Choice& choice, Experience::Habit& habit) {
+  const Option& chosen = choice.best(&Option::with_credit);
+  const Option& without_credit = choice.best(&Option::with_moves);
+  const Option& ideal = choice.best(&Option::without_moves);
+  const bool on_credit = chosen.with_moves > without_credit.with_moves;
+  // Moves that are needed again at every run, as for a halo, look no different until they are
+  // tried.
+  if (habit.time_to_beat) {
+    const bool paid =
+        !on_credit && chosen.shares == habit.shares && chosen.with_moves < *habit.time_to_beat;
+    const bool gains = chosen.with_moves < *habit.time_to_beat / split_margin;
+    habit.price = paid || gains ? 1 : std::min(4 * habit.price, 1e4F);
   }
-  const auto by_speed = [&](const ListedDevice& listed) {
-    return 1 / (busy_seconds(step, {listed.device, all}) + 1e-12);
-  };
-  consider(divide(step, devices, weigh(devices, by_speed)));
-  if (settings().repeatable) return best;
-  if (const Weights held = weights_of_data(step, devices); !held.empty()) {
-    consider(divide(step, devices, held));
+  habit.time_to_beat = on_credit ? std::optional(without_credit.with_moves) : std::nullopt;
+  habit.shares = chosen.shares;
+  habit.seconds = chosen.seconds;
+  const double forgone = chosen.without_moves - ideal.without_moves;
+  const double move = ideal.with_moves - ideal.without_moves;
+  habit.credit = forgone > 0 && move > 0 ? static_cast<float>(forgone / move) : 0;
+  return on_credit || (&chosen == &ideal && move > 0);
+}
+
+double seconds_on_quickest(const Step& step, const Devices& devices, Experience& experience) {
+  const std::scoped_lock lock(experience);
+  double least = std::numeric_limits<double>::infinity();
+  for (const ListedDevice& listed : devices) {
+    least = std::min(least, experience.expect(step, *listed.device, Company::shared).seconds);
   }
-  const auto by_room = [](const ListedDevice& listed) {
-    const Memory& memory = listed.device->memory();
-    return static_cast<double>(memory.capacity() - memory.use().in_use + 1);
-  };
-  consider(divide(step, devices, weigh(devices, by_room)));
-  return best;
+  return least;
 }
 
 }  // namespace
 
-bool can_split(const Step& step) {
-  for (const Use& a : step.uses) {
-    for (const Use& b : step.uses) {
-      const bool both_write = a.writes() && b.writes() && a.storage == b.storage;
-      if (both_write && !have_separate_rows(a.layout, b.layout)) return false;
+Placement Placer::place(Upcoming upcoming, std::size_t position, Range rows) {
+  const Step& step = *upcoming(0);
+  const Devices devices = list_.devices_for(*step.task);
+  const bool may_grow = list_.may_grow() && step.task->runs_on(DeviceKind::cuda);
+  if (devices.size() == 1 && !may_grow) return {{{devices[0].device, rows}}};
+  if (devices[0].share > 0) return {pinned_shares(step, rows, devices)};
+  if (settings().repeatable) {
+    const double seconds = step.cost.seconds_at(devices[0].device->described_speeds());
+    if (may_grow) list_.prepare_for(step.task->is_foreign() ? 1 : seconds);
+    return {repeatable_shares(step, rows, list_.devices_for(*step.task))};
+  }
+  if (Device* host = host_among(devices);
+      host != nullptr && is_trifle(step, rows, *host, host->memory())) {
+    return {{{host, rows}}};
+  }
+  return place_by_experience(upcoming, position, rows, devices);
+}
+
+void Placer::enter_era_of(std::size_t position) {
+  static std::atomic<std::uint32_t> eras = 0;
+  if (era_ != 0 && position < era_start_ + horizon / 2) return;
+  era_ = eras.fetch_add(2, std::memory_order_relaxed) + 1;
+  era_start_ = position;
+  outlook_.reset();
+}
+
+Placement Placer::place_by_experience(Upcoming upcoming, std::size_t position, Range rows,
+                                      const Devices& devices) {
+  const Step& step = *upcoming(0);
+  std::shared_ptr<Experience> experience = Experience::of(step, devices);
+  Device* host = host_among(devices);
+  const bool scouts = step.task->is_foreign() && host != nullptr;
+  if (scouts) {
+    const std::scoped_lock lock(*experience);
+    experience->catch_up();
+    if (const Index count = experience->rows_to_scout(step, *host)) {
+      const Range first = can_split(step) ? rows.piece(0, count) : rows;
+      return {.shares = {{host, first}}, .learner = experience, .scouting = true};
     }
   }
-  return step.rows > 1;
-}
+  const bool cost_is_known = scouts || !step.task->is_foreign();
+  if (!list_.is_prepared() && cost_is_known &&
+      list_.prepare_for(seconds_on_quickest(step, devices, *experience))) {
+    return place(upcoming, position, rows);
+  }
 
-double compute_seconds(const Step& step, const Shares& shares) {
-  double longest = 0;
-  for (const Share& share : shares) longest = std::max(longest, compute_seconds(step, share));
-  return longest;
-}
-
-DeviceList& DeviceList::default_list() {
-  static auto* const instance = [] {
-    const std::string& chosen = settings().devices;
-    auto* list = new DeviceList(chosen.empty() ? "cpu" : chosen);
-    list->open_to_gpus_ = chosen.empty();
-    return list;
-  }();
-  return *instance;
-}
-
-const Devices& DeviceList::devices() const {
-  return gpus_joined_ && !gpus_lost_in_fork() ? with_gpus_ : devices_;
-}
-
-void DeviceList::invite_gpus_if_worthwhile(const Step& step) {
-  // Steps so short that a GPU would not win them do not count.
-  const double seconds = compute_seconds(step.cost, devices_[0].device->speeds());
-  if (seconds < split_seconds) return;
-  const double forgone = seconds_forgone_ += seconds;
-  if (forgone >= gpu_start_seconds || settings().repeatable) invite_gpus();
-}
-
-void DeviceList::invite_gpus() {
-  if (!open_to_gpus_) return;
-  const PostponeFork no_fork;
-  std::call_once(invitation_, [&] {
-    with_gpus_ = devices_;
-    for (const DeviceInfo& card : list_gpus()) {
-      try {
-        with_gpus_.push_back(open_devices(card.name)[0]);
-      } catch (const Error& error) {
-        fmt::print(stderr, "abreast: {}; going on without it\n", error.what());
+  enter_era_of(position);
+  std::unique_lock lock(*experience);
+  Experience::Habit& habit = experience->habit();
+  Placement placement = {.shares = {},
+                         .destinations = {upcoming, 0, experience->results_are_read()}};
+  const auto situation = [&] {
+    return situation_of(step, rows, *habit.shares[0].device, placement.destinations);
+  };
+  bool moved = false;
+  if (habit.runs_left > 0 && habit.situation == situation()) {
+    --habit.runs_left;
+    placement.shares = {{habit.shares[0].device, rows}};
+  } else {
+    experience->catch_up();
+    const Forecast forecast(step, devices, experience.get(), placement.destinations, era_);
+    const bool ends_plan = upcoming(1) == nullptr;
+    Choice choice(step, rows, devices, forecast, habit.shares, ends_plan);
+    if (!ends_plan && devices.size() > 1 && choice.depends_on_later_steps()) {
+      if (!outlook_ || !(outlook_->devices() == devices)) {
+        lock.unlock();  // later steps may have this form too
+        outlook_ = std::make_unique<Outlook>(upcoming, devices, era_);
+        outlook_start_ = position;
+        lock.lock();
       }
+      choice.add_later_losses([&](std::size_t place) {
+        return outlook_->later_loss(position - outlook_start_, place);
+      });
     }
-    gpus_joined_ = true;
-  });
-}
-
-Index DeviceList::rows_wanted(double bytes) const {
-  const auto count = static_cast<Index>(devices().size());
-  const bool may_split = count > 1 && (devices_[0].share > 0 || bytes > 16 * MiB);
-  return may_split ? 8 * count : 1;
-}
-
-Shares DeviceList::place(const Step& step) {
-  if (open_to_gpus_ && !gpus_joined_) invite_gpus_if_worthwhile(step);
-  const Devices& list = devices();
-  const Range all = {0, step.rows};
-  if (list.size() == 1) return {{list[0].device, all}};
-  if (list[0].share == 0) return quickest(step, list);
-  if (can_split(step) || step.task->cooperative()) {
-    return divide(step, list, weigh(list, [](const ListedDevice& listed) { return listed.share; }));
+    moved = decide(choice, habit);
+    const bool is_routine = habit.shares.size() == 1 && !habit.time_to_beat &&
+                            experience->is_sure_of(*habit.shares[0].device);
+    habit.runs_left = is_routine ? static_cast<int>(std::min(seconds_between_looks / habit.seconds,
+                                                             most_runs_between_looks))
+                                 : 0;
+    habit.situation = situation();
+    placement.shares = habit.shares;
+    placement.company = choice.best(&Option::with_credit).company;
+    placement.learner = experience;
   }
-  return {{std::ranges::max(list, {}, &ListedDevice::share).device, all}};
+  placement.seconds = habit.seconds;
+  experience->count_run(habit.seconds);
+  pass_on_credit(step, *experience, era_, moved);
+  return placement;
+}
+
+double expected_seconds(const Step& step, const Placement& placement) {
+  // What foreign code costs is a guess until it has run.
+  if (placement.seconds > 0 && !step.task->is_foreign()) return placement.seconds;
+  double longest = 0;
+  for (const Share& share : placement.shares) {
+    const Speeds& speeds = share.device->speeds();
+    double seconds = step.cost.seconds_at(speeds);
+    if (!fits(step, share)) seconds += step.cost.bytes / speeds.link.bandwidth;
+    if (step.task->rows_divide_work() && share.rows.size() < step.rows) {
+      seconds *= static_cast<double>(share.rows.size()) / static_cast<double>(step.rows);
+    }
+    longest = std::max(longest, seconds);
+  }
+  return longest;
 }
 
 }  // namespace abreast::detail

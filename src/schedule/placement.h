@@ -1,58 +1,46 @@
 #pragma once
 
-#include <atomic>
-#include <mutex>
-#include <string_view>
-#include <vector>
+#include <memory>
+#include <optional>
 
-#include "devices/device_list.h"
-#include "schedule/step.h"
+#include "schedule/outlook.h"
 
 namespace abreast::detail {
 
-struct Share {
-  Device* device = nullptr;
-  Range rows;
+/// Which devices run which rows of a step, and how.
+struct Placement {
+  Shares shares;
+  double seconds = 0;  ///< as expected; 0 if nothing had to be expected
+  Destinations destinations = {};
+  /// If it is to be timed: who wants to know, and under which conditions it ran.
+  std::shared_ptr<Experience> learner = nullptr;
+  Company company = Company::alone;
+  bool scouting = false;
 };
-using Shares = SmallVector<Share, 4>;
 
-/// Whether different rows write separate byte ranges, which are what a storage keeps track of.
-bool can_split(const Step& step);
-
-/// An estimate for the slowest share, without transfers.
-double compute_seconds(const Step& step, const Shares& shares);
-
-/// Devices, and the choice of which of them run which rows of a step. Threads may share a list.
-class DeviceList {
+/// Places the steps of one plan, in their order.
+class Placer {
  public:
-  explicit DeviceList(std::string_view list) : devices_(open_devices(list)) {}
-  explicit DeviceList(Device& device) : devices_{{&device}} {}
+  explicit Placer(DeviceList& list) : list_(list) {}
 
-  /// ABREAST_DEVICES. Failing that, the CPU, which all usable GPUs join once there has been enough
-  /// work to pay for starting them.
-  static DeviceList& default_list();
-
-  const std::vector<ListedDevice>& devices() const;
-
-  /// Into how many rows a step of this size should be divisible, for steps that have the choice.
-  Index rows_wanted(double bytes) const;
-
-  Shares place(const Step& step);
-
-  /// Has the usable GPUs join now, if this list is open to them.
-  void invite_gpus();
+  /// Places some of `rows` of the step `upcoming(0)`, from their first on: all of them, unless
+  /// their cost has to be found out first. `position` is that of the step in the plan.
+  Placement place(Upcoming upcoming, std::size_t position, Range rows);
 
  private:
-  void invite_gpus_if_worthwhile(const Step& step);
+  Placement place_by_experience(Upcoming upcoming, std::size_t position, Range rows,
+                                const Devices& devices);
+  /// An era is a stretch of steps with one outlook.
+  void enter_era_of(std::size_t position);
 
-  std::vector<ListedDevice> devices_;
-
-  // Only for the default list. `with_gpus_` is written once, before `gpus_joined_` is set.
-  bool open_to_gpus_ = false;
-  std::atomic<double> seconds_forgone_ = 0;
-  std::once_flag invitation_;
-  std::vector<ListedDevice> with_gpus_;
-  std::atomic<bool> gpus_joined_ = false;
+  DeviceList& list_;
+  std::uint32_t era_ = 0;
+  std::size_t era_start_ = 0;
+  std::unique_ptr<Outlook> outlook_;
+  std::size_t outlook_start_ = 0;
 };
+
+/// For the slowest share.
+double expected_seconds(const Step& step, const Placement& placement);
 
 }  // namespace abreast::detail

@@ -9,7 +9,14 @@
 
 namespace abreast::detail {
 
-enum class Access : std::uint8_t { read, write, update };
+enum class Access : std::uint8_t {
+  read,
+  write,
+  update,
+  /// Each share adds into zeros of its own, which are then added to the array. All rows have all of
+  /// it, and it is dense.
+  accumulate,
+};
 
 /// How a step uses an array. The strides declare which part a share needs: its own rows; with a
 /// shifted slice, a halo; with stride 0 along axis 0, everything.
@@ -27,6 +34,9 @@ struct Use {
   bool reads() const { return access != Access::write; }
   bool writes() const { return access != Access::read; }
 
+  /// A write with gaps is committed as one range, so the gaps must be up to date too.
+  bool needs_old_bytes() const { return reads() || !is_dense(layout); }
+
   /// The bytes that some rows of the step touch.
   Range bytes(Range rows) const {
     if (step_row == own_row || rows.empty()) return byte_range(layout, rows);
@@ -42,5 +52,16 @@ struct Step {
   Index rows = 1;
   Cost cost;
 };
+
+/// One device's rows of a step.
+struct Share {
+  Device* device = nullptr;
+  Range rows;
+  /// They do not fit the device, and pass through it from the host and back.
+  bool streamed = false;
+
+  bool operator==(const Share&) const = default;
+};
+using Shares = SmallVector<Share, 4>;
 
 }  // namespace abreast::detail

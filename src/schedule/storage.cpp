@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "support/fail.h"
 #include "support/scope_exit.h"
 #include "support/settings.h"
 #include "support/units.h"
@@ -43,7 +44,7 @@ Range Storage::extent_for(const Replica* replica, const Memory& memory, Range ra
   // The host's pages cost nothing until they are touched.
   if (&memory == &host_memory()) return {0, bytes_};
   // With a margin, a halo or a slightly different cut needs no second copy of the whole share.
-  const Index margin = range.size() / 64 + 32 * KiB;
+  const Index margin = range.size() / 64 + std::min(32 * KiB, memory.capacity() / 1024);
   Range extent = {std::max<Index>(range.begin - margin, 0), range.end + margin};
   if (replica != nullptr) {
     // Doubling keeps a loop that writes row after row from copying all rows each time.
@@ -65,7 +66,10 @@ void Storage::reserve(Memory& memory, Range range) {
     return replica != nullptr && replica->extent.contains(range);
   };
   std::unique_lock lock(mutex_);
-  if (has_room()) return;
+  if (has_room()) {
+    find(memory)->used_lately = true;
+    return;
+  }
   constexpr Claim all = {everything, everything};
   wait_for_claim(lock, all);
   const ScopeExit unclaim([&] { drop_claim(all); });
@@ -85,6 +89,47 @@ void Storage::grow(Memory& memory, Range range) {
   replica->origin = origin;
   replica->extent = extent;
   replica->buffer = std::move(buffer);
+  if (!replica->lease && &memory != &host_memory()) {
+    was_tenant_ = true;
+    replica->lease = std::make_unique<Memory::Lease>(memory, static_cast<Tenant&>(*this));
+  }
+}
+
+bool Storage::may_leave(const Memory& memory, int own_pins) const {
+  return pins_ == own_pins && claims_.empty() && home() != &memory && !memory.is_lost();
+}
+
+bool Storage::agrees_to_leave(const Memory& memory) {
+  if (pins_ > 0 || !mutex_.try_lock()) return false;
+  if (may_leave(memory, 0) && !std::exchange(find(memory)->used_lately, false)) return true;
+  mutex_.unlock();
+  return false;
+}
+
+void Storage::leave(Memory& memory) {
+  const std::scoped_lock lock(std::adopt_lock, mutex_);
+  move_out(memory);
+}
+
+void Storage::evict(Memory& memory, int own_pins) {
+  const std::scoped_lock lock(mutex_);
+  if (find(memory) != nullptr && may_leave(memory, own_pins)) move_out(memory);
+}
+
+void Storage::move_out(Memory& memory) {
+  RangeSet only_here = find(memory)->valid;
+  for (const Replica& other : replicas_) {
+    if (other.origin.memory == &memory || other.origin.memory->is_lost()) continue;
+    for (const Range held : other.valid) only_here.remove(held);
+  }
+  if (!only_here.empty() && find(host_memory()) == nullptr) grow(host_memory(), {0, bytes_});
+  Replica* leaving = find(memory);
+  for (const Range range : only_here) {
+    Replica* host = find(host_memory());
+    copy_bytes(host->origin + range.begin, leaving->origin + range.begin, range.size());
+    host->valid.add(range);
+  }
+  replicas_.erase(leaving - replicas_.begin());
 }
 
 void Storage::wait_for_claim(std::unique_lock<SpinLock>& lock, const Claim& claim) {
@@ -114,19 +159,9 @@ void Storage::release(const Claim& claim) {
 
 Location Storage::origin(Memory& memory) { return find(memory)->origin; }
 
-Index Storage::fetch(Memory& memory, Range range) {
-  std::unique_lock lock(mutex_);
-  Replica* target = find(memory);
-  if (target == nullptr || !target->extent.contains(range)) {
-    throw std::logic_error("a step on " + memory.name() + " uses bytes that it has not reserved");
-  }
-  wait_until(lock, [&] { return target->valid.contains(range) || !target->being_filled; });
-  if (target->valid.contains(range)) return 0;
-
-  // Bytes that are valid nowhere were never written, and stay as they are.
-  RangeSet missing(range);
-  for (const Range present : target->valid.intersection(range)) missing.remove(present);
-  SmallVector<std::pair<Location, Range>, 4> pieces;
+// Bytes that are valid nowhere were never written, and stay as they are.
+Storage::Pieces Storage::find_sources(RangeSet missing, Sources sources) {
+  Pieces pieces;
   const auto take_from = [&](const Replica& source) {
     for (const Range wanted : RangeSet(missing)) {
       for (const Range piece : source.valid.intersection(wanted)) {
@@ -137,7 +172,38 @@ Index Storage::fetch(Memory& memory, Range range) {
   };
   // The host first: that copy does not wait for the work of any other device.
   if (const Replica* host = find(host_memory())) take_from(*host);
-  for (const Replica& source : replicas_) take_from(source);
+  if (sources == Sources::devices_only) pieces.clear();
+  for (const Replica& source : replicas_) {
+    if (!source.origin.memory->is_lost()) take_from(source);
+  }
+  for (const Replica& source : replicas_) {
+    if (std::ranges::none_of(missing, [&](Range range) { return source.valid.overlaps(range); }))
+      continue;
+    const Memory& memory = *source.origin.memory;
+    fail(Error::Kind::device, "some of the array was only on {}, which has failed: {}",
+         memory.name(), memory.failure());
+  }
+  return pieces;
+}
+
+void Storage::require_not_lost(Range range) {
+  if (Memory::count_lost() == 0) return;
+  const std::scoped_lock lock(mutex_);
+  find_sources(RangeSet(range), Sources::any);
+}
+
+Index Storage::fetch(Memory& memory, Range range, Sources sources) {
+  std::unique_lock lock(mutex_);
+  Replica* target = find(memory);
+  if (target == nullptr || !target->extent.contains(range)) {
+    throw std::logic_error("a step on " + memory.name() + " uses bytes that it has not reserved");
+  }
+  wait_until(lock, [&] { return target->valid.contains(range) || !target->being_filled; });
+  if (target->valid.contains(range)) return 0;
+
+  RangeSet missing(range);
+  for (const Range present : target->valid.intersection(range)) missing.remove(present);
+  const Pieces pieces = find_sources(std::move(missing), sources);
 
   target->being_filled = true;
   lock.unlock();
@@ -172,7 +238,13 @@ void Storage::commit(Memory& memory, Range range) {
   }
 }
 
+void Storage::note_copy(Memory& memory, Range range) {
+  const std::scoped_lock lock(mutex_);
+  find(memory)->valid.add(range);
+}
+
 void Storage::distrust_other_copies(Memory& memory, Range range) {
+  hints_.clear_credit();
   std::unique_lock lock(mutex_);
   if (replicas_.size() <= 1) return;
   lock.unlock();
@@ -202,16 +274,24 @@ Index Storage::bytes_to_reserve(const Memory& memory, Range range) {
   return extent_for(replica, memory, range).size();
 }
 
+Index Storage::bytes_reserved(const Memory& memory) {
+  const std::scoped_lock lock(mutex_);
+  const Replica* replica = find(memory);
+  return replica != nullptr ? replica->buffer.bytes() : 0;
+}
+
 SmallVector<Memory*, 2> Storage::memories() {
   const std::scoped_lock lock(mutex_);
   SmallVector<Memory*, 2> list;
   for (const Replica& replica : replicas_) {
-    if (!replica.valid.empty()) list.push_back(replica.origin.memory);
+    if (!replica.valid.empty() && !replica.origin.memory->is_lost())
+      list.push_back(replica.origin.memory);
   }
   return list;
 }
 
 void Storage::discard() {
+  hints_.clear_credit();
   const std::scoped_lock lock(mutex_);
   replicas_.clear();
 }

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "devices/memory.h"
+#include "schedule/hints.h"
 #include "support/range.h"
 #include "support/spin_lock.h"
 
@@ -12,9 +13,10 @@ namespace abreast::detail {
 
 /// A run of bytes, and which ranges of it are up to date in which memory.
 ///
-/// A step first `reserve`s room on its devices. It then `claim`s the bytes that it touches, and
-/// only under that claim may it `fetch` them, use their addresses and `commit` what it wrote.
-class Storage {
+/// A step first `pin`s it and `reserve`s room on its devices. It then `claim`s the bytes that it
+/// touches, and only under that claim may it `fetch` them, use their addresses and `commit` what it
+/// wrote.
+class Storage : Tenant {
  public:
   /// The bytes that one step reads and writes.
   struct Claim {
@@ -24,15 +26,30 @@ class Storage {
     bool operator==(const Claim&) const = default;
   };
 
+  enum class Sources : std::uint8_t { any, devices_only };
+
   explicit Storage(Index bytes) : bytes_(bytes) {}
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
-  ~Storage() = default;
+  ~Storage() {
+    if (was_tenant_) discard();  // another thread may be evicting it
+  }
 
   Index bytes() const { return bytes_; }
+  Hints& hints() { return hints_; }
+
+  /// The memory in which foreign code holds a pointer to it, if any.
+  Memory* home() const { return home_.load(std::memory_order_relaxed); }
+  void set_home(Memory* home) { home_ = home; }
 
   /// Makes the caller's memory the copy in that place. Only for a storage that is still unused.
   void adopt(Location data, std::shared_ptr<const void> owner);
+
+  /// While it is pinned, it is evicted from nowhere.
+  void pin() { ++pins_; }
+  void unpin() { --pins_; }
+  /// Gives up its room in a device's memory, unless that is needed by others than the caller.
+  void evict(Memory& memory, int own_pins);
 
   /// Makes room for a range. The caller must hold no claim, for this may wait for all others.
   void reserve(Memory& memory, Range range);
@@ -44,9 +61,14 @@ class Storage {
   /// Where byte 0 would lie in a memory in which a range is reserved.
   Location origin(Memory& memory);
   /// Brings a range up to date in a memory, and returns the number of bytes that it moved.
-  Index fetch(Memory& memory, Range range);
+  /// Throws if some were only on a device that has failed.
+  Index fetch(Memory& memory, Range range, Sources sources = Sources::any);
   /// Notes that a range was written in a memory, which makes all other copies stale.
   void commit(Memory& memory, Range range);
+  /// Notes that the caller has copied a range to a memory.
+  void note_copy(Memory& memory, Range range);
+  /// Throws as `fetch` would.
+  void require_not_lost(Range range);
 
   /// Notes that foreign code may have changed what one memory holds of a range.
   void distrust_other_copies(Memory& memory, Range range);
@@ -55,6 +77,8 @@ class Storage {
   Index valid_bytes(const Memory& memory, Range range);
   /// How much `reserve` would have to allocate.
   Index bytes_to_reserve(const Memory& memory, Range range);
+  Index bytes_reserved(const Memory& memory);
+  /// Those that have some of its bytes, and have not failed.
   SmallVector<Memory*, 2> memories();
 
   /// Frees all memory, once nothing can read the storage again.
@@ -66,8 +90,17 @@ class Storage {
     Range extent;
     Buffer buffer = {};
     RangeSet valid = {};
+    std::unique_ptr<Memory::Lease> lease = nullptr;
     bool being_filled = false;
+    bool used_lately = false;
   };
+  using Pieces = SmallVector<std::pair<Location, Range>, 4>;
+
+  bool agrees_to_leave(const Memory& memory) final;
+  void leave(Memory& memory) final;
+  bool may_leave(const Memory& memory, int own_pins) const;
+  void move_out(Memory& memory);
+  Pieces find_sources(RangeSet missing, Sources sources);
 
   Replica* find(const Memory& memory);
   Range extent_for(const Replica* replica, const Memory& memory, Range range) const;
@@ -80,11 +113,15 @@ class Storage {
 
   const Index bytes_;
   std::shared_ptr<const void> owner_;
+  Hints hints_;
+  std::atomic<Memory*> home_ = nullptr;
+  std::atomic<int> pins_ = 0;
 
-  // Guards all below, and is not held during a transfer. Replicas are added and moved only under a
-  // claim on everything, so under any other claim their addresses hold.
+  // Guards all below, and is not held during a fetch. Replicas are added, moved and evicted only
+  // while no step has a claim, so under a claim their addresses hold.
   SpinLock mutex_;
   bool has_waiters_ = false;
+  bool was_tenant_ = false;
   std::atomic<unsigned> changes_ = 0;
   SmallVector<Replica, 1> replicas_;
   SmallVector<Claim, 1> claims_;

@@ -11,6 +11,7 @@
 
 #include "abreast/error.h"
 #include "support/file.h"
+#include "support/settings.h"
 
 namespace abreast::detail {
 
@@ -59,12 +60,24 @@ std::string digest(std::string_view text) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
+DiskCache DiskCache::of_user(std::string_view name) {
+  const fs::path& cache = settings().cache;
+  return DiskCache(cache.empty() ? cache : cache / name);
+}
+
+bool DiskCache::keeps() const {
+  return !folder_.empty() && make_private_folder(folder_) && access(folder_.c_str(), W_OK) == 0;
+}
+
+std::optional<std::string> DiskCache::find(std::string_view key) const {
+  if (folder_.empty() || !make_private_folder(folder_)) return std::nullopt;
+  return read_entry(folder_ / digest(key));
+}
+
 std::string DiskCache::find_or_make(std::string_view key, FunctionRef<std::string()> make) const {
-  if (folder_.empty() || !make_private_folder(folder_)) return make();
-  const fs::path path = folder_ / digest(key);
-  if (std::optional<std::string> stored = read_entry(path)) return std::move(*stored);
+  if (std::optional<std::string> stored = find(key)) return std::move(*stored);
   std::string value = make();
-  write_entry(path, value);
+  if (keeps()) write_entry(folder_ / digest(key), value);
   return value;
 }
 

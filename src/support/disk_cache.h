@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18,7 +19,12 @@ class DiskCache {
  public:
   /// An empty path keeps nothing.
   explicit DiskCache(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  /// A folder of the user's cache.
+  static DiskCache of_user(std::string_view name);
 
+  /// Whether what is made now would be found later.
+  bool keeps() const;
+  std::optional<std::string> find(std::string_view key) const;
   std::string find_or_make(std::string_view key, FunctionRef<std::string()> make) const;
 
  private:

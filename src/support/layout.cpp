@@ -28,6 +28,21 @@ bool apart_modulo(const Layout& a, const Layout& b, Index period) {
   return gap >= first.size() && gap + second.size() <= period;
 }
 
+bool offsets_may_meet(const Layout& a, const Layout& b) {
+  return a.offset == b.offset || std::ranges::none_of(a.strides, [&](Index stride) {
+           return std::abs(stride) > 1 && apart_modulo(a, b, std::abs(stride));
+         });
+}
+
+Layout as_bytes(Layout layout) {
+  const Index size = itemsize(layout.dtype);
+  for (Index& stride : layout.strides) stride *= size;
+  layout.dtype = DType::uint8;
+  layout.offset *= size;
+  prepend_axis(layout, size, 1);
+  return layout;
+}
+
 }  // namespace
 
 Index product(const Shape& extents) {
@@ -136,18 +151,19 @@ bool is_dense_in(const Layout& layout, const Shape& order) {
 bool have_separate_rows(const Layout& a, const Layout& b) {
   if (!byte_range(a).overlaps(byte_range(b))) return true;
   const Range row = byte_range(a, {0, 1}).hull(byte_range(b, {0, 1}));
-  return a.strides[0] == b.strides[0] && row.size() <= std::abs(a.strides[0]) * itemsize(a.dtype);
+  const Index step = a.strides[0] * itemsize(a.dtype);
+  return step == b.strides[0] * itemsize(b.dtype) && row.size() <= std::abs(step);
 }
 
 bool may_overlap(const Layout& a, const Layout& b) {
   if (!byte_range(a).overlaps(byte_range(b))) return false;
-  return a.offset == b.offset || std::ranges::none_of(a.strides, [&](Index stride) {
-           return std::abs(stride) > 1 && apart_modulo(a, b, std::abs(stride));
-         });
+  // Fields of structs give one storage several dtypes.
+  if (a.dtype != b.dtype) return offsets_may_meet(as_bytes(a), as_bytes(b));
+  return offsets_may_meet(a, b);
 }
 
 bool same_elements(const Layout& a, const Layout& b) {
-  if (a.offset != b.offset || a.shape != b.shape) return false;
+  if (a.dtype != b.dtype || a.offset != b.offset || a.shape != b.shape) return false;
   for (std::size_t axis = 0; axis < a.rank(); ++axis) {
     if (a.shape[axis] > 1 && a.strides[axis] != b.strides[axis]) return false;
   }

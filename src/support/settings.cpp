@@ -12,9 +12,9 @@ std::string variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-bool flag(const char* name, bool otherwise) {
+std::optional<bool> flag(const char* name) {
   const std::string value = variable(name);
-  if (value.empty()) return otherwise;
+  if (value.empty()) return std::nullopt;
   if (value != "0" && value != "1") {
     fail(Error::Kind::value, "{} must be 0 or 1, not '{}'", name, value);
   }
@@ -35,10 +35,11 @@ const Settings& settings() {
   // Like all process-wide state, it is never destroyed: arrays may outlive any destructor.
   static const auto* const instance = new Settings{
       .devices = variable("ABREAST_DEVICES"),
-      .explain = flag("ABREAST_EXPLAIN", false),
-      .repeatable = flag("ABREAST_REPEATABLE", false),
-      .poison = flag("ABREAST_POISON", false),
-      .peer_copies = flag("ABREAST_PEER_COPIES", true),
+      .explain = flag("ABREAST_EXPLAIN").value_or(false),
+      .repeatable = flag("ABREAST_REPEATABLE").value_or(false),
+      .poison = flag("ABREAST_POISON").value_or(false),
+      .peer_copies = flag("ABREAST_PEER_COPIES").value_or(true),
+      .emulate_fp64 = flag("ABREAST_EMULATE_FP64"),
       .cache = cache_folder(),
       .dump_kernels = variable("ABREAST_DUMP_KERNELS"),
   };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 namespace abreast::detail {
@@ -12,6 +13,7 @@ struct Settings {
   bool repeatable = false;
   bool poison = false;
   bool peer_copies = true;
+  std::optional<bool> emulate_fp64;    ///< no value leaves it to the card
   std::filesystem::path cache;         ///< empty if the user has no home
   std::filesystem::path dump_kernels;  ///< empty unless asked for
 };

@@ -15,11 +15,12 @@ namespace abreast::detail {
 /// changed only while forks are postponed.
 class SpinLock {
  public:
-  void lock() {
+  bool try_lock() {
     const int held = fork_generation() + 1;
-    for (int tries = 0; state_.exchange(held, std::memory_order_acquire) == held; ++tries) {
-      back_off(tries);
-    }
+    return state_.exchange(held, std::memory_order_acquire) != held;
+  }
+  void lock() {
+    for (int tries = 0; !try_lock(); ++tries) back_off(tries);
   }
   void unlock() { state_.store(0, std::memory_order_release); }
 

@@ -22,6 +22,9 @@ Index extra_peak(const std::function<void()>& action) {
 /// The host reserves a whole array even for a share, but touches only the share's pages.
 Index output_copies() { return device_count() > 1 ? 2 : 1; }
 
+/// Shares that follow measured times may take an input to another device at any step.
+Index input_copies() { return device_count() > 1 && !shares_are_pinned() ? 1 : 0; }
+
 TEST(Memory, AFusedFormulaTakesOnlyItsOutput) {
   const Array a = linspace(0, 1, 4 * MiB);
   const Array b = linspace(1, 2, 4 * MiB);
@@ -53,7 +56,7 @@ TEST(Memory, ResultsThatALoopDropsAreFreedAsItRuns) {
               for (int i = 0; i < 100; ++i) y = x + i;
               wait(y);
             }),
-            output_copies() * 9 * MiB);
+            (output_copies() + input_copies()) * 9 * MiB);
 }
 
 TEST(Memory, ImportsThatALoopDropsDoNotPileUp) {

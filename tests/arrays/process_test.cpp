@@ -7,8 +7,6 @@
 namespace abreast::test {
 namespace {
 
-bool list_has_gpu() { return detail::settings().devices.find("cuda") != std::string::npos; }
-
 /// Enough work to start every kind of worker thread.
 void work_on_all_threads() {
   const Array x = ones({512, 512});

@@ -17,14 +17,6 @@ Index total_rows(const StepRecord& step) {
   return rows;
 }
 
-Index bytes_moved(const std::vector<StepRecord>& steps) {
-  Index bytes = 0;
-  for (const StepRecord& step : steps) {
-    for (const ShareRecord& share : step.devices) bytes += share.bytes_moved;
-  }
-  return bytes;
-}
-
 void expect_shared_out(const StepRecord& step) {
   if (shares_are_pinned()) {
     EXPECT_EQ(step.devices.size(), device_count()) << step.name;
@@ -44,6 +36,49 @@ TEST(Split, EachKindOfStepIsSharedOut) {
   }
   expect_shared_out(steps_of([&] { sum(x); }).at(0));
   expect_shared_out(steps_of([&] { max(x, 0); }).at(0));
+}
+
+TEST(Split, OneTransformGoesBySlabs) {
+  for (const Shape& shape : {Shape{37, 50}, Shape{64, 3}, Shape{20, 9, 14}, Shape{6, 1, 7}}) {
+    const Array z = random_array(shape, DType::complex128, 1);
+    const Array x = random_array(shape, DType::float32, 2);
+    const Array half = fft::rfftn(x) + Complex(0, 1);  // which no real signal has
+    wait(half);
+    const std::function<Array()> transforms[] = {
+        [&] { return fft::fftn(z); }, [&] { return fft::ifftn(z); }, [&] { return fft::rfftn(x); },
+        [&] { return fft::irfftn(half, {.s = shape}); }};
+    for (const auto& transform : transforms) {
+      Array result;
+      expect_shared_out(steps_of([&] { result = transform(); }).at(0));
+      const auto scope = use("cpu");
+      EXPECT_LE(relative_error(result, transform().to_vector<Complex>()),
+                8 * epsilon(result.dtype()));
+    }
+  }
+}
+
+TEST(Split, AStencilExchangesOnlyHalos) {
+  constexpr Index width = 100;
+  const auto relax = [](const Array& u, int turns) {
+    const Slice inner = {1, -1};
+    for (int i = 0; i < turns; ++i) {
+      u(inner, inner) = (u(Slice{0, -2}, inner) + u(Slice{2, {}}, inner) + u(inner, Slice{0, -2}) +
+                         u(inner, Slice{2, {}})) /
+                        4;
+    }
+  };
+  const Array u = random_array({600, width}, DType::float64, 1);
+  relax(u, 1);
+  const auto steps = steps_of([&] { relax(u, 10); });
+  if (shares_are_pinned()) {
+    expect_shared_out(steps.at(0));
+    const auto cuts = static_cast<Index>(device_count()) - 1;
+    EXPECT_LE(bytes_moved(steps), 10 * cuts * 2 * width * 8);
+  }
+  const auto scope = use("cpu");
+  const Array expected = random_array({600, width}, DType::float64, 1);
+  relax(expected, 11);
+  EXPECT_TRUE(same_bits(u, expected));
 }
 
 TEST(HardClients, ALoopOfFftsBecomesOneBatch) {
@@ -111,7 +146,7 @@ class Migration final : public detail::Task {
   }
 
   std::string name() const override { return "migrate"; }
-  bool cooperative() const override { return true; }
+  detail::Teamwork teamwork() const override { return detail::Teamwork::all_devices; }
 
   void run(const detail::Launch& launch) const override {
     detail::Team& team = *launch.team;
@@ -168,7 +203,7 @@ TEST(HardClients, RowsMigrateThroughATeam) {
 
 class Deserter final : public detail::Task {
   std::string name() const override { return "desert"; }
-  bool cooperative() const override { return true; }
+  detail::Teamwork teamwork() const override { return detail::Teamwork::all_devices; }
   void run(const detail::Launch& launch) const override {
     if (launch.team->rank() + 1 == launch.team->size()) throw Error(Error::Kind::value, "gone");
     launch.team->all_to_all({&launch.device.memory(), 0}, std::vector<Index>(launch.team->size()));

@@ -3,10 +3,10 @@
 #include "devices/cpu/limits.h"
 #include "devices/cpu/tile_loops.h"
 #include "devices/cuda/plugin.h"
-#include "devices/device_list.h"
 #include "devices/device_spec.h"
 #include "devices/kernel.h"
 #include "devices/op_table.h"
+#include "devices/opening.h"
 #include "helpers.h"
 #include "support/units.h"
 
@@ -67,28 +67,6 @@ TEST(Device, RefusesMemoryThatIsNotItsOwn) {
   const Argument arguments[] = {{&layout, foreign.start()}};
   Device& device = *pair[0].device;
   EXPECT_THROW(device.run(Kernel(), {device, arguments, {0, 1}}), std::logic_error);
-}
-
-TEST(Emu, AFailedLaunchMarksItsResultAlone) {
-  Array first;
-  Array second;
-  {
-    const auto failing = use("emu:fail=3");
-    first = fft::fft(ones({4}, DType::complex128));
-    second = fft::fft(first);
-  }
-  EXPECT_EQ(first[0].item<Complex>(), Complex(4));
-  EXPECT_THAT(error_of(Kind::device, [&] { wait(second); }), HasSubstr("emu0 failed"));
-  EXPECT_EQ(fft::fft(first)[0].item<Complex>(), Complex(4));
-}
-
-TEST(Emu, RunsOutOfMemoryAtItsCap) {
-  const auto scope = use("emu:memory=1M");
-  const Array kept = ones({100'000});
-  wait(kept);
-  EXPECT_THAT(error_of(Kind::memory, [&] { wait(kept + 1); }),
-              HasSubstr("out of memory on emu0: 781.2 KiB more"));
-  EXPECT_EQ(sum(kept).item<int>(), 100'000);
 }
 
 TEST(Limits, OfControlGroupsHold) {

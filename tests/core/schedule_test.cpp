@@ -3,18 +3,6 @@
 namespace abreast::test {
 namespace {
 
-Integers rows_of(const StepRecord& step) {
-  Integers rows;
-  for (const ShareRecord& share : step.devices) rows.push_back(share.rows);
-  return rows;
-}
-
-Integers moved_by(const StepRecord& step) {
-  Integers bytes;
-  for (const ShareRecord& share : step.devices) bytes.push_back(share.bytes_moved);
-  return bytes;
-}
-
 std::vector<std::string> names_of(const std::function<void()>& action) {
   std::vector<std::string> names;
   for (const StepRecord& step : steps_of(action)) names.push_back(step.name);
@@ -108,6 +96,7 @@ TEST(Schedule, WithoutSharesSmallStepsStayOnTheHostAndLargeOnesGoBySpeed) {
   const StepRecord cheap = steps_of([&] { small + 1; }).at(0);
   ASSERT_EQ(cheap.devices.size(), 1);
   EXPECT_EQ(cheap.devices[0].name, "cpu");
+  const auto unequal = use("emu:slowdown=3,emu");
   const Integers rows = rows_of(steps_of([] { sin(arange(1'000'000)); }).at(0));
   EXPECT_EQ(rows, (Integers{250'000, 750'000}));
 }

@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "devices/cpu/limits.h"
 #include "support/fork.h"
 #include "support/units.h"
 
@@ -130,6 +131,14 @@ void ThreadPool::for_each(Index count, FunctionRef<void(Index)> body) {
   Loop loop = {count, body};
   workers().run(loop);
   if (loop.error) std::rethrow_exception(loop.error);
+}
+
+ThreadPool& copying_threads() {
+  // Three let a copy in, a step and a copy out overlap.
+  static auto* const instance =
+      new ThreadPool(getenv("TUNE_THREADS") ? atoi(getenv("TUNE_THREADS"))
+                                            : std::clamp(host_limits().threads / 2, 3, 12));
+  return *instance;
 }
 
 }  // namespace abreast::detail

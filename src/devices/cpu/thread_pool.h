@@ -29,4 +29,7 @@ class ThreadPool {
   std::atomic<Workers*> workers_ = nullptr;
 };
 
+/// The threads that copy between the host and other memories. One thread cannot fill a GPU's link.
+ThreadPool& copying_threads();
+
 }  // namespace abreast::detail

@@ -31,6 +31,12 @@ Index memory_of(CUdevice card) {
   return static_cast<Index>(bytes);
 }
 
+std::string model_of(CUdevice card, int sms) {
+  std::array<char, 256> name = {};
+  check(cuDeviceGetName(name.data(), name.size(), card), describing);
+  return fmt::format("{}, {} SMs", name.data(), sms);
+}
+
 Speeds estimate_speeds(CUdevice card, int sms) {
   const int architecture = architecture_of(card);
   const bool narrow = architecture == 60 || (architecture >= 70 && architecture <= 80);
@@ -44,8 +50,9 @@ Speeds estimate_speeds(CUdevice card, int sms) {
       .float32_rate = float32_rate,
       .float64_rate =
           float32_rate / attribute(card, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO),
-      .link_bandwidth = 10e9,
-      .launch_seconds = 10e-6,
+      .link = {.bandwidth = 15e9, .latency = 8e-6},
+      .launch_seconds = 6e-6,
+      .wait_seconds = 3e-6,
       // Smaller chunks would fit a small cache, but cost more in launches than they save.
       .cache_bytes = std::max(attribute(card, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE), 32 << 20)};
 }
@@ -78,16 +85,10 @@ std::vector<DeviceInfo> list_cards() {
   std::vector<DeviceInfo> cards;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     const CUdevice card = card_at(ordinal);
-    std::array<char, 256> model = {};
-    check(cuDeviceGetName(model.data(), model.size(), card), describing);
-    const Speeds speeds = estimate_speeds(card, sms_of(card));
     cards.push_back({.name = fmt::format("cuda{}", ordinal),
                      .kind = "cuda",
-                     .model = fmt::format("{}, {} SMs", model.data(), sms_of(card)),
+                     .model = model_of(card, sms_of(card)),
                      .memory = memory_of(card),
-                     .bandwidth = speeds.bandwidth,
-                     .float32_rate = speeds.float32_rate,
-                     .float64_rate = speeds.float64_rate,
                      .unusable = why_unusable(card)});
   }
   return cards;
@@ -103,7 +104,9 @@ Device* open_card(const GpuRequest& request) {
   setup.architecture = architecture_of(setup.card);
   setup.memory = memory_of(setup.card);
   if (request.memory > 0) setup.memory = std::min(setup.memory, request.memory);
-  return new CudaDevice(request.name, estimate_speeds(setup.card, setup.partition.sms), setup);
+  const int sms = setup.partition.sms;
+  return new CudaDevice(request.name, model_of(setup.card, sms), estimate_speeds(setup.card, sms),
+                        setup);
 }
 
 }  // namespace

@@ -11,7 +11,6 @@
 #include "kernel_headers.h"
 #include "support/disk_cache.h"
 #include "support/fail.h"
-#include "support/settings.h"
 
 namespace abreast::detail {
 namespace {
@@ -42,15 +41,17 @@ std::string output(nvrtcProgram program, decltype(nvrtcGetPTXSize) get_size,
 }
 
 std::string compile(const std::string& source, const std::vector<const char*>& options,
-                    bool machine_code) {
+                    bool machine_code, Author author) {
   nvrtcProgram program = nullptr;
   check(nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", kernel_header_texts.size(),
                            kernel_header_texts.data(), kernel_header_names.data()));
   const std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, DestroyProgram> owner(program);
   if (nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data()) !=
       NVRTC_SUCCESS) {
-    fail(Error::Kind::device, "NVRTC could not compile a kernel:\n{}",
-         output(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog));
+    fail(author == Author::user ? Error::Kind::value : Error::Kind::device,
+         "NVRTC could not compile a kernel:\n{}",
+         output(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog)
+             .c_str());  // NOLINT(readability-redundant-string-cstr): drops the final 0
   }
   return machine_code ? output(program, nvrtcGetCUBINSize, nvrtcGetCUBIN)
                       : output(program, nvrtcGetPTXSize, nvrtcGetPTX);
@@ -73,7 +74,8 @@ const std::string& toolchain_key() {
 
 int oldest_architecture() { return std::ranges::min(architectures()); }
 
-std::string compile_for_gpu(const std::string& source, int architecture, std::int64_t* compiles) {
+std::string compile_for_gpu(const std::string& source, int architecture, std::int64_t* compiles,
+                            Author author) {
   // For a card that this NVRTC does not know, the driver finishes the job from PTX.
   int known = 0;
   for (const int candidate : architectures()) {
@@ -82,15 +84,14 @@ std::string compile_for_gpu(const std::string& source, int architecture, std::in
   const bool machine_code = known == architecture;
   const std::string target = fmt::format("-arch={}_{}", machine_code ? "sm" : "compute", known);
   // Division and square roots round correctly and subnormals are kept, by default.
-  const std::vector<const char*> options = {target.c_str(), "-std=c++17", "-default-device",
-                                            "-fmad=false"};
+  std::vector<const char*> options = {target.c_str(), "-std=c++17", "-default-device"};
+  if (author == Author::abreast) options.push_back("-fmad=false");
 
   std::string key = toolchain_key() + source;
   for (const char* option : options) key += option;
-  const std::filesystem::path& cache = settings().cache;
-  return DiskCache(cache.empty() ? cache : cache / "kernels").find_or_make(key, [&] {
+  return DiskCache::of_user("kernels").find_or_make(key, [&] {
     if (compiles != nullptr) ++*compiles;
-    return compile(source, options, machine_code);
+    return compile(source, options, machine_code, author);
   });
 }
 

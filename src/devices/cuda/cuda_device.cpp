@@ -5,6 +5,7 @@
 
 #include "devices/cuda/compiler.h"
 #include "devices/cuda/kernel_source.h"
+#include "support/fail.h"
 #include "support/units.h"
 
 namespace abreast::detail {
@@ -54,19 +55,25 @@ void CudaDevice::Turn::await_library_setup() {
 }
 
 CUfunction CudaDevice::Turn::function(const std::string& key, FunctionRef<std::string()> source,
-                                      std::int64_t* compiles) const {
+                                      std::int64_t* compiles, const char* entry) const {
   CUfunction& function = device_.functions_[key];
-  if (function == nullptr) {
-    const std::string code = compile_for_gpu(source(), device_.setup_.architecture, compiles);
-    CUmodule module = nullptr;
-    CUresult result = CUDA_SUCCESS;
-    retry_after_trimming([&] {
-      result = cuModuleLoadData(&module, code.data());
-      return result != CUDA_ERROR_OUT_OF_MEMORY;
-    });
-    check(result, "load a kernel");
-    check(cuModuleGetFunction(&function, module, "run"), "load a kernel");
+  if (function != nullptr) return function;
+  const std::string code = compile_for_gpu(source(), setup().architecture, compiles,
+                                           entry != nullptr ? Author::user : Author::abreast);
+  CUmodule module = nullptr;
+  CUresult result = CUDA_SUCCESS;
+  device_.make_room([&] {
+    result = cuModuleLoadData(&module, code.data());
+    return result != CUDA_ERROR_OUT_OF_MEMORY;
+  });
+  check(result, "load a kernel");
+  result = cuModuleGetFunction(&function, module, entry != nullptr ? entry : "run");
+  if (result == CUDA_ERROR_NOT_FOUND && entry != nullptr) {
+    cuModuleUnload(module);
+    fail(Error::Kind::value,
+         "{0}: the CUDA source has no extern \"C\" __global__ function named {0}", entry);
   }
+  check(result, "load a kernel");
   return function;
 }
 
@@ -77,12 +84,62 @@ void CudaDevice::Turn::launch(CUfunction function, Index blocks, int threads,
         "launch a kernel");
 }
 
-CudaDevice::CudaDevice(const std::string& name, const Speeds& speeds, const Setup& setup)
-    : Device(name, DeviceKind::cuda, speeds), Memory(name, setup.memory), setup_(setup) {
+class CudaDevice::Event final : public Moment {
+ public:
+  explicit Event(CudaDevice& device) : device_(device) {
+    const Turn turn(device);
+    if (const std::scoped_lock lock(device.spare_events_mutex_); !device.spare_events_.empty()) {
+      event_ = device.spare_events_.back();
+      device.spare_events_.pop_back();
+    }
+    if (event_ == nullptr) check(cuEventCreate(&event_, CU_EVENT_DEFAULT), "make an event");
+    check(cuEventRecord(event_, device.stream_), "record an event");
+  }
+  Event(const Event&) = delete;
+  Event& operator=(const Event&) = delete;
+  ~Event() override {
+    const std::scoped_lock lock(device_.spare_events_mutex_);
+    device_.spare_events_.push_back(event_);
+  }
+
+  bool has_come() const override {
+    const CurrentContext context(device_.setup_.primary);
+    return cuEventQuery(event_) != CUDA_ERROR_NOT_READY;
+  }
+
+  double seconds_since(const Moment& earlier) const override {
+    const CurrentContext context(device_.setup_.primary);
+    check(cuEventSynchronize(event_), "finish its work");
+    float milliseconds = 0;
+    check(cuEventElapsedTime(&milliseconds, static_cast<const Event&>(earlier).event_, event_),
+          "time its work");
+    return 1e-3 * milliseconds;
+  }
+
+  CUevent get() const { return event_; }
+
+ private:
+  CudaDevice& device_;
+  CUevent event_ = nullptr;
+};
+
+CudaDevice::CudaDevice(const std::string& name, const std::string& model, const Speeds& speeds,
+                       const Setup& setup)
+    : Device(name, DeviceKind::cuda, model, speeds),
+      Memory(name, setup.memory),
+      setup_(setup),
+      staging_(setup.primary) {
+  {
+    const CurrentContext context(setup.primary);
+    check(cuEventCreate(&foreign_event_, CU_EVENT_DISABLE_TIMING), "make an event");
+  }
   const Turn turn(*this);
   check(cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "make a stream");
   check(cuEventCreate(&event_, CU_EVENT_DISABLE_TIMING), "make an event");
+  outbox_.emplace();
 }
+
+std::unique_ptr<Moment> CudaDevice::now() { return std::make_unique<Event>(*this); }
 
 Address CudaDevice::acquire(Index bytes) {
   const CurrentContext context(setup_.primary);
@@ -101,16 +158,14 @@ void CudaDevice::release(Address address) noexcept {
   cuCtxPopCurrent(nullptr);
 }
 
-// The driver does not promise to be done with the host's bytes any earlier.
 void CudaDevice::upload(Address to, const void* from, Index bytes) {
-  {
-    const Turn turn(*this);
-    check(cuMemcpyHtoDAsync(to, from, bytes, stream_), "copy to the GPU");
-  }
-  synchronize();
+  if (bytes > Outbox::most_bytes) return staging_.upload(to, from, bytes, Event(*this).get());
+  const Turn turn(*this);
+  outbox_->upload(to, from, bytes, stream_);  // NOLINT(bugprone-unchecked-optional-access)
 }
 
 void CudaDevice::download(void* to, Address from, Index bytes) {
+  if (bytes > Outbox::most_bytes) return staging_.download(to, from, bytes, Event(*this).get());
   {
     const Turn turn(*this);
     check(cuMemcpyDtoHAsync(to, from, bytes, stream_), "copy from the GPU");
@@ -119,7 +174,7 @@ void CudaDevice::download(void* to, Address from, Index bytes) {
 }
 
 void CudaDevice::poison(Address address, Index bytes) {
-  if (gpus_lost_in_fork()) return;
+  if (gpus_lost_in_fork() || is_lost()) return;
   const Turn turn(*this);
   check(cuMemsetD8Async(address, 0xff, bytes, stream_), "fill memory");
 }
@@ -128,14 +183,36 @@ void CudaDevice::synchronize() {
   // A forked child has started no work here. Reading what only the GPU holds is still an error.
   if (gpus_lost_in_fork()) return;
   const CurrentContext context(setup_.primary);
-  check(cuStreamSynchronize(stream_), "finish its work");
+  const CUresult result = cuStreamSynchronize(stream_);
+  if (result == CUDA_SUCCESS) return;
+  // A stream reports only errors that leave its context unusable.
+  lose(describe(result));
+  require_alive();
+}
+
+void CudaDevice::examine() noexcept try {
+  synchronize();
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch): the caller has an error to raise already
 }
 
 // As for `release`, the next real call reports an error.
-void CudaDevice::await_foreign_work() noexcept {
+void CudaDevice::await_foreign_work(std::optional<ForeignStream> stream) noexcept {
   if (gpus_lost_in_fork() || cuCtxPushCurrent(setup_.primary) != CUDA_SUCCESS) return;
-  cuCtxSynchronize();
+  bool ordered = false;
+  if (stream) {
+    const std::scoped_lock lock(mutex_);
+    ordered = cuEventRecord(foreign_event_, static_cast<CUstream>(*stream)) == CUDA_SUCCESS &&
+              cuStreamWaitEvent(stream_, foreign_event_, 0) == CUDA_SUCCESS;
+  }
+  if (!ordered) cuCtxSynchronize();
   cuCtxPopCurrent(nullptr);
+}
+
+void CudaDevice::hand_over(std::optional<ForeignStream> stream) {
+  if (!stream) return synchronize();
+  const Event done(*this);
+  const CurrentContext context(setup_.primary);
+  check(cuStreamWaitEvent(static_cast<CUstream>(*stream), done.get(), 0), "order the given stream");
 }
 
 // If another thread records the event again in between, this only waits for a little more.
@@ -149,6 +226,8 @@ void CudaDevice::follow(CudaDevice& other) {
 }
 
 void CudaDevice::copy_from_peer(Address to, CudaDevice& peer, Address from, Index bytes) {
+  // Another card may fail by itself, and its error would not pass through an event.
+  if (peer.setup_.card != setup_.card) peer.synchronize();
   if (&peer != this) follow(peer);
   {
     const Turn turn(*this);

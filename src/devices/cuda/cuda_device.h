@@ -10,12 +10,14 @@
 #include <unordered_map>
 
 #include "devices/cuda/driver.h"
+#include "devices/cuda/staging.h"
 #include "devices/task.h"
+#include "support/spin_lock.h"
 
 namespace abreast::detail {
 
-/// A GPU or a partition of one. All its work goes through one stream, so a freed block can be used
-/// again at once, and only copies between devices need events.
+/// A GPU or a partition of one. All its work is in the order of one stream, so a freed block can be
+/// used again at once.
 class CudaDevice final : public Device, public Memory {
  public:
   struct Setup {
@@ -34,6 +36,8 @@ class CudaDevice final : public Device, public Memory {
     explicit Turn(const Launch& launch) : Turn(static_cast<CudaDevice&>(launch.device)) {}
 
     CUstream stream() const { return device_.stream_; }
+    Memory& memory() const { return device_; }
+    const Setup& setup() const { return device_.setup_; }
     /// The number of multiprocessors of a partition, or 0 for a whole card.
     int partition_sms() const;
 
@@ -52,9 +56,10 @@ class CudaDevice final : public Device, public Memory {
       return *static_cast<State*>(slot.get());
     }
 
-    /// The kernel `run` of a source text, which is asked for only if `key` is new.
+    /// The kernel `run` of a source text, which is asked for only if `key` is new. The user's text
+    /// has an `entry` of another name.
     CUfunction function(const std::string& key, FunctionRef<std::string()> source,
-                        std::int64_t* compiles) const;
+                        std::int64_t* compiles, const char* entry = nullptr) const;
     /// For kernels with one parameter.
     void launch(CUfunction function, Index blocks, int threads, const void* parameter) const;
 
@@ -65,9 +70,11 @@ class CudaDevice final : public Device, public Memory {
     CurrentContext own_;
   };
 
-  CudaDevice(const std::string& name, const Speeds& speeds, const Setup& setup);
+  CudaDevice(const std::string& name, const std::string& model, const Speeds& speeds,
+             const Setup& setup);
 
   Memory& memory() override { return *this; }
+  std::unique_ptr<Moment> now() override;
 
   void upload(Address to, const void* from, Index bytes) override;
   void download(void* to, Address from, Index bytes) override;
@@ -75,9 +82,13 @@ class CudaDevice final : public Device, public Memory {
   void poison(Address address, Index bytes) override;
   void synchronize() override;
   std::optional<int> gpu() const override { return setup_.ordinal; }
-  void await_foreign_work() noexcept override;
+  void examine() noexcept override;
+  void await_foreign_work(std::optional<ForeignStream> stream) noexcept override;
+  void hand_over(std::optional<ForeignStream> stream) override;
 
  private:
+  class Event;
+
   Address acquire(Index bytes) override;
   void release(Address address) noexcept override;
 
@@ -89,12 +100,18 @@ class CudaDevice final : public Device, public Memory {
   const Setup setup_;
   CUstream stream_ = nullptr;
   CUevent event_ = nullptr;
+  CUevent foreign_event_ = nullptr;  // of the primary context, as other code's streams are
+  Staging staging_;
 
-  // Guards the two maps, and the context: a green one may be current to one thread at a time.
-  // No thread holds those of two devices.
+  // Guards the outbox, the two maps, and the context: a green one may be current to one thread at a
+  // time. No thread holds those of two devices.
   std::recursive_mutex mutex_;
+  std::optional<Outbox> outbox_;
   std::unordered_map<std::string, CUfunction> functions_;
   std::map<std::type_index, std::shared_ptr<void>> states_;
+
+  SpinLock spare_events_mutex_;
+  std::vector<CUevent> spare_events_;
 
   std::mutex links_mutex_;  // guards `links_`; taken before any `mutex_`
   std::map<CudaDevice*, bool> links_;

@@ -7,13 +7,17 @@
 
 namespace abreast::detail {
 
+std::string describe(CUresult result) {
+  const char* reason = nullptr;
+  cuGetErrorString(result, &reason);
+  return fmt::format("{} (error {})", reason != nullptr ? reason : "unknown error",
+                     static_cast<int>(result));
+}
+
 void check(CUresult result, std::string_view doing) {
   if (result == CUDA_SUCCESS) return;
-  const char* reason = "unknown error";
-  cuGetErrorString(result, &reason);
   fail(result == CUDA_ERROR_OUT_OF_MEMORY ? Error::Kind::memory : Error::Kind::device,
-       "CUDA could not {}: {} (error {})", doing, reason != nullptr ? reason : "unknown error",
-       static_cast<int>(result));
+       "CUDA could not {}: {}", doing, describe(result));
 }
 
 int attribute(CUdevice card, CUdevice_attribute which) {

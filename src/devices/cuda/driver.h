@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 
+#include <string>
 #include <string_view>
 
 #include "devices/cuda/plugin.h"
@@ -9,6 +10,7 @@
 // Errors, contexts and partitions of the CUDA driver.
 namespace abreast::detail {
 
+std::string describe(CUresult result);
 /// Throws an error that names `doing` and the driver's reason, unless `result` is success.
 void check(CUresult result, std::string_view doing);
 

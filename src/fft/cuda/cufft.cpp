@@ -36,7 +36,7 @@ struct Series {
 
 class CufftPlan {
  public:
-  CufftPlan(const Series& series, CUstream stream) : stream_(stream) {
+  CufftPlan(const Series& series, const Turn& turn) : stream_(turn.stream()) {
     const auto& [kind, single, lengths] = series.form;
     constexpr cufftType types[2][4] = {{CUFFT_Z2Z, CUFFT_Z2Z, CUFFT_D2Z, CUFFT_Z2D},
                                        {CUFFT_C2C, CUFFT_C2C, CUFFT_R2C, CUFFT_C2R}};
@@ -48,16 +48,17 @@ class CufftPlan {
     if (kind == Kind::from_real) output.back() = signal.back() / 2 + 1;
 
     cufftResult result = CUFFT_SUCCESS;
-    Pool::retry_after_trimming([&] {
+    turn.memory().make_room([&] {
       check(cufftCreate(&handle_), "make a plan");
       cufftSetAutoAllocation(handle_, 0);
       result = cufftMakePlanMany64(
           handle_, static_cast<int>(signal.size()), signal.data(), input.data(), 1,
           series.input_distance, output.data(), 1, series.output_distance,
           types[single ? 1 : 0][static_cast<int>(kind)], series.count, &work_bytes_);
-      if (result == CUFFT_SUCCESS) result = cufftSetStream(handle_, stream);
+      if (result == CUFFT_SUCCESS) result = cufftSetStream(handle_, stream_);
       if (result != CUFFT_SUCCESS) cufftDestroy(handle_);
-      return result == CUFFT_SUCCESS;
+      // It reports some failed allocations as internal errors.
+      return result != CUFFT_ALLOC_FAILED && result != CUFFT_INTERNAL_ERROR;
     });
     check(result, "plan the lengths " + to_string(lengths));
     Turn::await_library_setup();
@@ -141,7 +142,7 @@ void run_series(const Transform& transform, const Launch& launch, const Turn& tu
   if (kind == Kind::to_real) symmetrise(turn, launch, series.form, input.address(), series.count);
 
   turn.state<Plans>()
-      .find_or_make(series, [&] { return std::make_unique<CufftPlan>(series, turn.stream()); })
+      .find_or_make(series, [&] { return std::make_unique<CufftPlan>(series, turn); })
       ->run(memory, kind, copies_input ? input.address() : from.address,
             copies_output ? output.address() : to.address);
   if (copies_output) copy_bytes(to, output.start(), output.bytes());
@@ -156,8 +157,9 @@ void run_transform(const Transform& transform, const Launch& launch) {
     return real ? gap == 0 : gap >= 0;
   };
   // The limit bounds the copies and cuFFT's work space, which can be several times the data.
+  const Index most_bytes = std::min(256 * MiB, launch.device.memory().capacity() / 32);
   const Index most =
-      spacing_suits(0) && spacing_suits(1) ? divide_up(256 * MiB, transform.bytes(0)) : 1;
+      spacing_suits(0) && spacing_suits(1) ? divide_up(most_bytes, transform.bytes(0)) : 1;
 
   const Turn turn(launch);
   batch.for_each_run(batch.flat_rows(launch), [&](Range run) {

@@ -9,6 +9,7 @@
 #include "devices/cuda/cuda_device.h"
 #include "linalg/tasks.h"
 #include "support/fail.h"
+#include "support/settings.h"
 
 namespace abreast::detail {
 namespace {
@@ -29,26 +30,45 @@ void check(cusolverStatus_t status) {
 
 /// Creates a library's handle, which takes memory that the pools may be keeping.
 template <class Handle, class Status>
-Handle create(Status (*make)(Handle*)) {
+Handle create(Status (*make)(Handle*), const Turn& turn) {
   Handle handle = nullptr;
   Status status = {};
-  Pool::retry_after_trimming([&] { return (status = make(&handle)) == Status(); });
+  turn.memory().make_room([&] { return (status = make(&handle)) == Status(); });
   check(status);
   return handle;
+}
+
+/// On a card with weak FP64, cuBLAS may compute float64 products on integer tensor cores. Only with
+/// dynamic control of the mantissa does it promise the accuracy of native FP64.
+void allow_fp64_emulation([[maybe_unused]] cublasHandle_t handle, [[maybe_unused]] CUdevice card) {
+#if CUBLAS_VERSION >= 130100
+  const bool weak =
+      attribute(card, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO) >= 16;
+  int loaded_version = 0;
+  check(cublasGetVersion(handle, &loaded_version));
+  if (!settings().emulate_fp64.value_or(weak) || loaded_version < 130100) return;
+  check(cublasSetMathMode(handle, CUBLAS_FP64_EMULATED_FIXEDPOINT_MATH));
+  check(
+      cublasSetFixedPointEmulationMantissaControl(handle, CUDA_EMULATION_MANTISSA_CONTROL_DYNAMIC));
+  check(cublasSetEmulationStrategy(handle, settings().emulate_fp64.has_value()
+                                               ? CUBLAS_EMULATION_STRATEGY_EAGER
+                                               : CUBLAS_EMULATION_STRATEGY_PERFORMANT));
+#endif
 }
 
 // The handles last as long as their device.
 
 struct Blas {
-  explicit Blas(const Turn& turn) : handle(create(cublasCreate)) {
+  explicit Blas(const Turn& turn) : handle(create(cublasCreate, turn)) {
     check(cublasSetStream(handle, turn.stream()));
     check(cublasSetSmCountTarget(handle, turn.partition_sms()));
+    allow_fp64_emulation(handle, turn.setup().card);
   }
   cublasHandle_t handle;
 };
 
 struct Solver {
-  explicit Solver(const Turn& turn) : handle(create(cusolverDnCreate)) {
+  explicit Solver(const Turn& turn) : handle(create(cusolverDnCreate, turn)) {
     check(cusolverDnSetStream(handle, turn.stream()));
   }
   cusolverDnHandle_t handle;

@@ -1,8 +1,9 @@
-#include "devices/device_list.h"
+#include "devices/opening.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -19,20 +20,25 @@ namespace {
 
 using Family = DeviceSpec::Family;
 
+// Replaced under the lock of `find_or_open`, and never freed.
+std::atomic<const std::vector<Device*>*> whole_gpus = nullptr;
+
 Device& find_or_open(const std::string& identity, FunctionRef<Device*()> open) {
   static auto* const mutex = new std::mutex;
   static auto* const opened = new std::map<std::string, Device*>;
   const PostponeFork no_fork;
   const std::scoped_lock lock(*mutex);
   Device*& device = (*opened)[identity];
-  if (device == nullptr) device = open();
+  // A failure that was only emulated ends with the list that asked for it.
+  if (device == nullptr || (device->has_failed() && device->kind() == DeviceKind::cpu))
+    device = open();
+  device->memory().require_alive();
   return *device;
 }
 
 Device& open_cpu(int threads) {
   if (threads == 0) threads = host_limits().threads;
-  return find_or_open(fmt::format("cpu {}", threads),
-                      [&] { return new CpuDevice("cpu", threads); });
+  return find_or_open(fmt::format("cpu {}", threads), [&] { return new CpuDevice(threads); });
 }
 
 Device& open_emu(const std::vector<DeviceSpec>& specs, const DeviceSpec& spec) {
@@ -60,8 +66,15 @@ Device& open_cuda(const std::vector<DeviceSpec>& specs, const DeviceSpec& spec) 
   if (gpus_lost_in_fork()) {
     fail(Error::Kind::device, "{} cannot be used: {}", request.name, lost_in_fork_reason);
   }
-  return find_or_open(fmt::format("{} {}", request.name, request.sms_before),
-                      [&] { return &open_gpu(request); });
+  return find_or_open(fmt::format("{} {}", request.name, request.sms_before), [&] {
+    Device* gpu = &open_gpu(request);
+    if (request.sms == GpuRequest::whole && request.memory == 0) {
+      auto* longer = new std::vector(started_gpus());
+      longer->insert(std::ranges::upper_bound(*longer, gpu->name(), {}, &Device::name), gpu);
+      whole_gpus = longer;
+    }
+    return gpu;
+  });
 }
 
 }  // namespace
@@ -76,6 +89,12 @@ std::vector<ListedDevice> open_devices(std::string_view list) {
     devices.push_back({&device, spec.share});
   }
   return devices;
+}
+
+const std::vector<Device*>& started_gpus() {
+  static const auto* const none = new std::vector<Device*>;
+  const std::vector<Device*>* gpus = whole_gpus;
+  return gpus != nullptr ? *gpus : *none;
 }
 
 Device& default_cpu() {

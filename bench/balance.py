@@ -1,0 +1,162 @@
+"""Several devices against each of them alone."""
+
+import contextlib
+import importlib
+import math
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import abreast as ab
+import numpy as np
+from race import Call, Result, sample
+
+PARTS = ("cuda0:sms=32", "cuda0:sms=rest")
+
+
+def on(devices: str) -> Any:
+    return contextlib.nullcontext() if devices == "Abreast" else ab.use(devices)
+
+
+def seconds_of_a_step(count: int, devices: str) -> float:
+    """The median of the sixth to the tenth."""
+    sys.path.append(str(Path(__file__).parents[1] / "examples"))
+    cloud = importlib.import_module("nbody").Cloud(count)
+    times = []
+    with ab.use(devices):
+        for _ in range(10):
+            start = time.perf_counter()
+            cloud.advance(0.01)
+            ab.wait()
+            times.append(time.perf_counter() - start)
+    if not cloud.error() < 1e-3:
+        raise RuntimeError(f"gravity on {devices} is wrong, by {cloud.error()}")
+    return statistics.median(times[5:])
+
+
+def partitions() -> Iterator[Result]:
+    for count in (540_672, 333_333):
+        alone = {devices: seconds_of_a_step(count, devices) for devices in (*PARTS, "cuda0")}
+        summed = 1 / sum(1 / alone[part] for part in PARTS)
+        peer = (
+            {"the parts' summed speeds": summed}
+            if summed > alone["cuda0"]
+            else {"the whole GPU": alone["cuda0"]}
+        )
+        yield {
+            "job": f"all-pairs gravity, {count} bodies, on {','.join(PARTS)}",
+            "goal": 0.95,
+            "seconds": {"Abreast": seconds_of_a_step(count, ",".join(PARTS))} | peer,
+            "seconds_alone": alone,
+        }
+
+
+def square(size: int) -> tuple[int, ...]:
+    return math.isqrt(size), math.isqrt(size)
+
+
+def stack(size: int) -> tuple[int, ...]:
+    side = min(512, 2 ** int(math.log2(size) / 2))
+    return round(size / side**2), side, side
+
+
+# The formula, the shape for a number of elements, the dtype, and the most elements.
+OPERATIONS: list[tuple[str, Callable[[int], tuple[int, ...]], str, int]] = [
+    ("a*a - (2-a)", lambda size: (size,), "float32", 10**9),
+    ("xp.sum(a*a)", lambda size: (size,), "float32", 10**9),
+    ("xp.exp(xp.sin(a)) * xp.tanh(a)", lambda size: (size,), "float64", 10**8),
+    ("abs(xp.fft.fft2(a))**2", stack, "complex64", 10**8),
+    ("a @ a", square, "float64", 10**7),
+]
+ROUTES = ("host to host", "from the host, kept", "from the GPU, kept", "GPU to host")
+
+
+def call_by(route: str, formula: Callable[..., Any], data: Any) -> Call:
+    if route == "host to host":
+        return lambda: np.asarray(formula(ab, ab.asarray(data)))
+    kept = ab.asarray(data)
+    if "GPU" in route:
+        with ab.use("cuda0"):
+            ab.wait(kept := kept.copy())
+    if route == "GPU to host":
+        return lambda: np.asarray(formula(ab, kept))
+
+    def call() -> Any:
+        ab.wait(result := formula(ab, kept))
+        return result
+
+    return call
+
+
+def is_near(seconds: dict[str, float]) -> bool:
+    best = min(seconds["cpu"], seconds["cuda0"])
+    return seconds["Abreast"] <= max(1.05 * best, best + 2e-6)
+
+
+def warm_up(call: Call, calls: int, seconds: float) -> None:
+    start = time.perf_counter()
+    while (calls := calls - 1) >= 0 or time.perf_counter() - start < seconds:
+        call()
+
+
+def timed_in_turns(calls: dict[str, Call]) -> dict[str, float]:
+    """Medians. A device that is far behind drops out, and a miss gets more rounds."""
+    samples: dict[str, list[float]] = {name: [] for name in calls}
+    for name, call in calls.items():
+        with on(name):
+            warm_up(call, 12 if name == "Abreast" else 2, 0.03 if name == "Abreast" else 0.005)
+    seconds = dict.fromkeys(calls, 0.0)
+    for turn in range(25):
+        for name, call in calls.items():
+            if name == "Abreast" or turn < 2 or seconds[name] < 2 * min(seconds.values()):
+                with on(name):
+                    samples[name].append(sample(call, 0.003))
+                seconds[name] = statistics.median(samples[name])
+        if turn >= 4 and (is_near(seconds) or sum(samples["Abreast"]) > 2):
+            break
+    return seconds
+
+
+def check(job: str, call: Call, expected: Any) -> None:
+    """Compares the first elements, and the last."""
+    actual = ab.asarray(call()).reshape(-1)
+    for part, wanted in zip(
+        (actual[: expected[0].size], actual[-expected[1].size :]), expected, strict=True
+    ):
+        error = np.abs(np.array(part) - wanted.ravel()).max() / np.abs(wanted).max()
+        if not error < 1e-5:
+            raise RuntimeError(f"{job}: the result is wrong, by {error}")
+
+
+def expected_ends(text: str, formula: Callable[..., Any], data: Any) -> list[Any]:
+    if "sum" in text:
+        return [np.einsum("i,i", data, data, dtype=np.float64)] * 2
+    ends = (data[:4], data[-4:])
+    return [end @ data if "@" in text else formula(np, end) for end in ends]
+
+
+def default_list(exponents: range) -> Iterator[Result]:
+    with ab.use("cuda0"):  # starts it
+        pass
+    noise = np.random.default_rng(0).standard_normal(1_000_003)
+    for text, shape_of, dtype, most in OPERATIONS:
+        formula = eval(f"lambda xp, a: {text}")
+        for size in (10**exponent for exponent in exponents if 10**exponent <= most):
+            data = np.resize(noise.astype(dtype), shape_of(size))
+            expected = expected_ends(text, formula, data)
+            for route in ROUTES:
+                job = f"{text.replace('xp.', '')}, {size:.0e} {dtype}, {route}"
+                calls = {
+                    name: call_by(route, formula, data) for name in ("cpu", "cuda0", "Abreast")
+                }
+                seconds = timed_in_turns(calls)
+                check(job, calls["Abreast"], expected)
+                best = min(seconds["cpu"], seconds["cuda0"])
+                yield {
+                    "job": job,
+                    "seconds": seconds,
+                    "most_seconds": max(1.05 * best, best + 2e-6),
+                }

@@ -1,0 +1,245 @@
+// The user's own kernels.
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
+#include <thread>
+
+#include "module.h"
+#include "numpy_arrays.h"
+
+namespace abreast::python {
+namespace {
+
+using Role = KernelArgument::Role;
+using Kept = std::shared_ptr<const void>;
+
+nb::handle object_in(const Kept& kept) {
+  return static_cast<PyObject*>(const_cast<void*>(kept.get()));
+}
+
+/// What a callback raised. It marks the results, and so may be thrown again and again. It lets go
+/// of the exception the first time, since the traceback refers to those results.
+class CallbackError : public std::runtime_error {
+ public:
+  explicit CallbackError(const nb::python_error& error)
+      : std::runtime_error(std::string("a kernel's callback has raised ") +
+                           nb::repr(error.value()).c_str()),
+        exception_(std::make_shared<Kept>(owner_of(nb::borrow(error.value())))) {}
+
+  void restore() const {
+    const Kept exception = std::exchange(*exception_, nullptr);
+    if (!exception) return PyErr_SetString(PyExc_RuntimeError, what());
+    PyErr_SetObject(object_in(exception).type().ptr(), object_in(exception).ptr());
+  }
+
+ private:
+  std::shared_ptr<Kept> exception_;
+};
+
+void translate(const std::exception_ptr& exception, void* /*payload*/) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const CallbackError& error) {
+    error.restore();
+  }
+}
+
+/// A fork or an exit waits for the step that is running, and a callback waits for the GIL. So those
+/// two first let go of it until no call is under way.
+class CallUnderWay {
+ public:
+  CallUnderWay() { ++count; }
+  CallUnderWay(const CallUnderWay&) = delete;
+  CallUnderWay& operator=(const CallUnderWay&) = delete;
+  ~CallUnderWay() { --count; }
+
+  static void let_others_finish() {
+    if (in_callback) return;
+    ++waiting;
+    sleep_while([] { return count > 0; });
+    --waiting;
+  }
+  static void stop_for_good() {
+    let_others_finish();
+    exiting_thread = std::this_thread::get_id();
+  }
+  static void await_turn() {
+    sleep_while([] {
+      const bool must_stop = exiting_thread && exiting_thread != std::this_thread::get_id();
+      return !in_callback && (waiting > 0 || must_stop);
+    });
+  }
+
+  static inline thread_local bool in_callback = false;
+
+ private:
+  static void sleep_while(bool (*holds)()) {
+    while (holds()) nap_without_gil();
+  }
+
+  // The GIL guards these.
+  static inline int count = 0;
+  static inline int waiting = 0;
+  static inline std::optional<std::thread::id> exiting_thread;
+};
+
+template <class Call>
+auto in_python(Call call) {
+  const nb::gil_scoped_acquire gil;
+  if (!gil) throw Error(Error::Kind::value, "a kernel's callback cannot run: Python has ended");
+  struct Flag {
+    bool before = std::exchange(CallUnderWay::in_callback, true);
+    ~Flag() { CallUnderWay::in_callback = before; }
+  } const flag;
+  try {
+    return call();
+  } catch (const nb::python_error& error) {
+    throw CallbackError(error);
+  }
+}
+
+/// A copy of a `Site` or `Piece` that Python may keep.
+struct PythonPiece {
+  explicit PythonPiece(const Site& site)
+      : device(site.device),
+        gpu(site.gpu),
+        stream(site.gpu ? std::optional(reinterpret_cast<std::uintptr_t>(site.stream))
+                        : std::nullopt) {}
+
+  std::string device;
+  Gpu gpu;
+  std::optional<std::uintptr_t> stream;
+  Index offset = 0;
+  Index count = 0;
+  nb::object state = nb::none();
+};
+
+nb::object to_python(const Piece::Argument& argument, bool on_gpu) {
+  const bool writable = argument.role != Role::reads && argument.role != Role::reads_all &&
+                        argument.role != Role::number;
+  if (argument.role == Role::number) {
+    return numpy_view(argument.first, argument.dtype, {}, false, {})[nb::tuple()];
+  }
+  if (!on_gpu)
+    return numpy_view(argument.first, argument.dtype, argument.shape, writable, argument.owner);
+  nb::list extents;
+  for (const Index extent : argument.shape) extents.append(extent);
+  const nb::tuple shape(extents);
+  const nb::object dtype = numpy_dtype(argument.dtype);
+  const auto pointer = reinterpret_cast<std::uintptr_t>(argument.first);
+  // PyTorch refuses memory that is marked read-only.
+  const nb::object interface =
+      nb::builtins()["dict"]("version"_a = 3, "shape"_a = shape, "typestr"_a = dtype.attr("str"),
+                             "data"_a = nb::make_tuple(pointer, false));
+  return nb::module_::import_("types").attr("SimpleNamespace")(
+      "pointer"_a = pointer, "shape"_a = shape, "dtype"_a = dtype,
+      "__cuda_array_interface__"_a = interface);
+}
+
+CustomKernel::Callback to_callback(const std::optional<nb::callable>& given) {
+  if (!given) return {};
+  return [function = owner_of(*given)](const Piece& piece) {
+    in_python([&] {
+      PythonPiece copy(piece);
+      copy.offset = piece.offset;
+      copy.count = piece.count;
+      if (piece.device_state->has_value()) copy.state = nb::borrow(object_in(piece.state<Kept>()));
+      nb::list arguments;
+      for (const Piece::Argument& argument : piece.arguments)
+        arguments.append(to_python(argument, piece.gpu.has_value()));
+      object_in(function)(std::move(copy), *arguments);
+    });
+  };
+}
+
+std::function<std::any(const Site&)> to_setup(const std::optional<nb::callable>& given) {
+  if (!given) return {};
+  return [function = owner_of(*given)](const Site& site) {
+    return in_python([&] { return std::any(owner_of(object_in(function)(PythonPiece(site)))); });
+  };
+}
+
+KernelArgument to_argument(nb::handle object, std::size_t position) {
+  if (nb::isinstance<KernelArgument>(object)) return nb::cast<KernelArgument>(object);
+  if (handle_in(object) != nullptr || is_numpy_array(object)) {
+    nb::raise_type_error(
+        "argument %zu is an array: declare it with reads, reads_all, writes, updates or "
+        "accumulates",
+        position);
+  }
+  const std::optional<Scalar> typed = numpy_scalar(object);
+  return typed ? *typed : to_scalar(object);
+}
+
+void call(const CustomKernel& kernel, const nb::args& objects) {
+  std::vector<KernelArgument> arguments;
+  for (const nb::handle object : objects)
+    arguments.push_back(to_argument(object, arguments.size()));
+  CallUnderWay::await_turn();
+  const CallUnderWay under_way;
+  kernel.call(arguments);
+}
+
+void bind_declarations(Module& m) {
+  nb::class_<KernelArgument>(m, "KernelArgument", "An array, with how a kernel uses it.");
+  m.def(
+      "reads", [](Array x, Index halo) { return reads(std::move(x), halo); }, "x"_a, "halo"_a = 0,
+      "Row i of the kernel reads the rows i to i + 2 * halo of x, which has so many more rows.");
+  m.def(
+      "reads_all", [](Array x) { return reads_all(std::move(x)); }, "x"_a,
+      "Each row may read all of x.");
+  const auto changed = [&](const char* name, Role role, const char* doc) {
+    m.def(name, [role](Input x) { return KernelArgument(role, to_destination(x)); }, "x"_a, doc);
+  };
+  changed("writes", Role::writes,
+          "Each row sets every element of its own row of x, and reads none.");
+  changed("updates", Role::updates, "Each row may read and change its own row of x.");
+  changed("accumulates", Role::accumulates,
+          "Each row may add to any element of x, on a GPU atomically. It sees only a partial sum.");
+}
+
+}  // namespace
+
+void bind_custom_kernel(Module& m) {
+  nb::register_exception_translator(translate);
+  nb::module_::import_("os").attr("register_at_fork")(
+      "before"_a = nb::cpp_function(CallUnderWay::let_others_finish));
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(CallUnderWay::stop_for_good));
+  bind_declarations(m);
+
+  nb::class_<PythonPiece>(m, "Piece", "Where a kernel's callback runs, and on which rows.")
+      .def_ro("device", &PythonPiece::device, "As a device list spells it.")
+      .def_ro("gpu", &PythonPiece::gpu, "The number of the GPU, or None.")
+      .def_ro("stream", &PythonPiece::stream, "On a GPU, the address of the stream for all work.")
+      .def_ro("offset", &PythonPiece::offset, "Of the first row among all.")
+      .def_ro("count", &PythonPiece::count, "Of rows; 0 for `setup`.")
+      .def_ro("state", &PythonPiece::state, "What `setup` returned for this device.");
+
+  using Callable = std::optional<nb::callable>;
+  nb::class_<CustomKernel>(
+      m, "CustomKernel",
+      "Your own code as a step that is split by rows over the devices.\n\n"
+      "`cpu(piece, *arguments)` gets NumPy views. `cuda` is source text that defines\n"
+      "`extern \"C\" __global__ void name(long long offset, long long count, ...)`; instead of "
+      "it,\n"
+      "`launch(piece, *arguments)` may queue work in `piece.stream`. `setup(piece)` makes a "
+      "device's state.")
+      .def(
+          "__init__",
+          [](CustomKernel* self, std::string name, const Callable& cpu,
+             std::optional<std::string> cuda, const Callable& launch, const Callable& setup,
+             Flag threaded, int block, Flag per_element) {
+            new (self)
+                CustomKernel({std::move(name), to_callback(cpu), std::move(cuda).value_or(""),
+                              to_callback(launch), to_setup(setup), threaded, block, per_element});
+          },
+          "name"_a, nb::kw_only(), "cpu"_a = nb::none(), "cuda"_a = nb::none(),
+          "launch"_a = nb::none(), "setup"_a = nb::none(), "threaded"_a = true, "block"_a = 256,
+          "per_element"_a = false)
+      .def("__call__", call, "arguments"_a,
+           "Takes declared arrays, and numbers: an int as int64, a float as float64, a NumPy "
+           "scalar as its dtype.");
+}
+
+}  // namespace abreast::python

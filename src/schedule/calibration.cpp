@@ -1,0 +1,165 @@
+#include "schedule/calibration.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <sstream>
+
+#include "abreast/error.h"
+#include "devices/cpu/limits.h"
+#include "devices/kernel.h"
+#include "support/disk_cache.h"
+#include "support/fork.h"
+#include "support/units.h"
+
+namespace abreast::detail {
+namespace {
+
+/// Of each of three arrays. Together they are larger than a cache.
+constexpr Index array_bytes = 128 * MiB;
+
+constinit MatrixProduct matrix_product = nullptr;
+
+DiskCache store() { return DiskCache::of_user("speeds"); }
+
+/// Machines that share a home folder may have the same GPU behind other links.
+std::string key_of(const std::string& model) {
+  return fmt::format("1 {} on {} {}", model, host_limits().threads, host_limits().memory / GiB);
+}
+
+std::array<double*, 7> measured_fields(Speeds& speeds) {
+  return {&speeds.bandwidth,      &speeds.float32_rate, &speeds.float64_rate,
+          &speeds.link.bandwidth, &speeds.link.latency, &speeds.launch_seconds,
+          &speeds.wait_seconds};
+}
+
+/// The best, since all that disturbs a measurement makes it longer.
+double least_of(int tries, FunctionRef<double()> measure) {
+  double least = measure();
+  for (int i = 1; i < tries; ++i) least = std::min(least, measure());
+  return least;
+}
+
+class Calibration {
+ public:
+  explicit Calibration(Device& device) : device_(device), memory_(device.memory()) {
+    // Some devices are quicker on zeros. These are ordinary numbers in both precisions.
+    auto* words = pointer_to<std::uint32_t>(on_host_.address());
+    for (std::uint32_t i = 0; i < array_bytes / 4; ++i)
+      words[i] = 0x3f000000 | i * 2654435761U >> 9;
+    for (Buffer& array : arrays_) {
+      array = memory_.allocate(array_bytes);
+      copy_bytes(array.start(), on_host_.start(), array_bytes);
+    }
+  }
+
+  Speeds measure() {
+    Speeds speeds = device_.described_speeds();
+    speeds.float32_rate = rate(DType::float32);
+    speeds.float64_rate = rate(DType::float64);
+    speeds.bandwidth = 3 * array_bytes / seconds(4, [&] { add(array_bytes / 4); });
+    speeds.launch_seconds = least_of(100, [&] {
+      const auto start = device_.now();
+      add(1);
+      return device_.now()->seconds_since(*start);
+    });
+    if (device_.is_host()) return speeds;
+    speeds.wait_seconds = seconds(100, [&] { add(1); }) - speeds.launch_seconds;
+    speeds.link.latency = seconds(100, [&] { there_and_back(8); }) / 2;
+    speeds.link.bandwidth = 2 * array_bytes / seconds(3, [&] { there_and_back(array_bytes); });
+    return speeds;
+  }
+
+ private:
+  double seconds(int tries, FunctionRef<void()> work) {
+    return least_of(tries, [&] {
+      const Stopwatch watch;
+      work();
+      memory_.synchronize();
+      return watch.seconds();
+    });
+  }
+
+  void add(Index count) {
+    const Layout layout = {DType::float32, 0, {count}, {1}};
+    add_elements(device_, {&layout, arrays_[0].start()}, {&layout, arrays_[1].start()});
+  }
+
+  void there_and_back(Index bytes) {
+    copy_bytes(arrays_[0].start(), on_host_.start(), bytes);
+    copy_bytes(on_host_.start(), arrays_[0].start(), bytes);
+  }
+
+  double rate(DType dtype) {
+    double best = 0;
+    double time = 0;
+    for (Index n = 256; time < 4e-3 && n * n * itemsize(dtype) <= array_bytes; n *= 2) {
+      time = seconds(2, [&] {
+        matrix_product(device_, dtype, n, arrays_[0].start(), arrays_[1].start(),
+                       arrays_[2].start());
+      });
+      best = std::max(best, 2 * static_cast<double>(n * n * n) / time);
+    }
+    return best;
+  }
+
+  Device& device_;
+  Memory& memory_;
+  Buffer on_host_ = host_memory().allocate(array_bytes);
+  std::array<Buffer, 3> arrays_;
+};
+
+Speeds parse(const std::string& text, Speeds speeds) {
+  std::istringstream numbers(text);
+  numbers.imbue(std::locale::classic());
+  for (double* field : measured_fields(speeds)) numbers >> *field;
+  return speeds;
+}
+
+std::string measure(Device& device) {
+  Speeds speeds;
+  host_memory().off_the_books(
+      [&] { device.memory().off_the_books([&] { speeds = Calibration(device).measure(); }); });
+  std::string text;
+  for (const double* field : measured_fields(speeds)) text += fmt::format("{} ", *field);
+  return text;
+}
+
+}  // namespace
+
+std::optional<Speeds> stored_speeds(const std::string& model, Speeds described) {
+  const std::optional<std::string> text = store().find(key_of(model));
+  return text ? std::optional(parse(*text, described)) : std::nullopt;
+}
+
+void recall_speeds(Device& device) {
+  if (device.is_calibrated() || device.model().empty()) return;
+  if (const auto speeds = stored_speeds(device.model(), device.speeds()))
+    device.set_speeds(*speeds);
+}
+
+void calibrate(Device& device) try {
+  static auto* const mutex = new std::mutex;
+  const PostponeFork no_fork;
+  const std::scoped_lock lock(*mutex);
+  recall_speeds(device);
+  if (device.is_calibrated() || device.model().empty()) return;
+  // It is not worth evicting the program's arrays for.
+  if (device.memory().use().in_use + 4 * array_bytes > device.memory().capacity()) return;
+  const std::string text =
+      store().find_or_make(key_of(device.model()), [&] { return measure(device); });
+  device.set_speeds(parse(text, device.speeds()));
+} catch (const Error& error) {
+  if (error.kind() != Error::Kind::memory) throw;
+}
+
+bool calibration_is_kept() { return store().keeps(); }
+
+bool offer_product_for_calibration(MatrixProduct product) noexcept {
+  matrix_product = product;
+  return true;
+}
+
+}  // namespace abreast::detail

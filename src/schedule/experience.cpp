@@ -1,0 +1,211 @@
+#include "schedule/experience.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <typeinfo>
+#include <unordered_map>
+
+#include "abreast/error.h"
+
+namespace abreast::detail {
+namespace {
+
+constexpr std::size_t most_forms = 4096;
+
+/// Work that has been repeated this often is worth trying on other devices.
+constexpr std::int64_t runs_before_trials = 3;
+/// A device is tried if it would win at this part of its expected time: a model can be that wrong,
+/// and a time taken in a crowd less so.
+constexpr double hope_from_model = 0.4;
+constexpr double hope_from_crowd = 0.65;
+/// A device that has not run the step is tried again after so many times the cost of a trial run.
+constexpr double patience = 300;
+
+/// Scouting goes on until a piece is long enough that the start of threads does not count.
+constexpr double seconds_to_scout = 5e-3;
+
+struct Forms {
+  std::mutex mutex;  // only taken while forks are postponed
+  std::unordered_map<std::uint64_t, std::shared_ptr<Experience>> by_form;
+};
+
+Forms& forms() {
+  static auto* const instance = new Forms;
+  return *instance;
+}
+
+int magnitude(Index count) { return std::bit_width(static_cast<std::uint64_t>(count)); }
+
+std::uint64_t form_of(const Step& step, const Devices& devices) {
+  Fingerprint form;
+  const Task& task = *step.task;
+  task.describe(form);
+  form.add(reinterpret_cast<std::uintptr_t>(&typeid(task)), magnitude(step.rows),
+           std::ilogb(step.cost.amount()));
+  for (const Use& use : step.uses) {
+    const Layout& layout = use.layout;
+    form.add(static_cast<int>(layout.dtype) << 16 | magnitude(layout.shape.back()) << 8 |
+             magnitude(std::abs(layout.strides.back())));
+  }
+  for (const ListedDevice& listed : devices)
+    form.add(reinterpret_cast<std::uintptr_t>(listed.device));
+  return form.value();
+}
+
+}  // namespace
+
+std::shared_ptr<Experience> Experience::of(const Step& step, const Devices& devices) {
+  const std::uint64_t form = form_of(step, devices);
+  const std::scoped_lock lock(forms().mutex);
+  if (forms().by_form.size() == most_forms) forms().by_form.clear();
+  std::shared_ptr<Experience>& experience = forms().by_form[form];
+  if (!experience) {
+    experience = std::make_shared<Experience>(form);
+    experience->amount_ = step.cost.amount();
+    experience->move_seconds_ = step.cost.bytes / devices.back().device->speeds().link.bandwidth;
+  }
+  return experience;
+}
+
+void Experience::note_host_read(std::uint64_t form) {
+  const std::scoped_lock lock(forms().mutex);
+  const auto found = forms().by_form.find(form);
+  if (found != forms().by_form.end()) found->second->read_since_ = true;
+}
+
+// The first runs pay for compiling, planning and touching new memory, so their least counts. After
+// them, the median of three follows a lasting change and ignores a spike.
+double Experience::Series::value(double expected) const {
+  const auto [a, b, c] = values_;
+  switch (count_) {
+    case 0:
+      return expected;
+    case 1:
+      return std::min(a, expected);
+    case 2:
+      return std::min(a, b);
+    case 3:
+      return std::min({a, b, c});
+    default:
+      return std::clamp(a, std::min(b, c), std::max(b, c));
+  }
+}
+
+void Experience::count_run(double seconds) {
+  read_before_ = read_since_.exchange(false);
+  seconds_spent_ += seconds;
+  ++runs_;
+}
+
+void Experience::add(Sample sample) {
+  const std::scoped_lock lock(mutex_);
+  pending_.emplace_back(runs_, std::move(sample));
+}
+
+void Experience::catch_up() {
+  for (; !pending_.empty(); pending_.pop_front()) {
+    const auto& [run, sample] = pending_.front();
+    try {
+      const Moment& last = sample.after_delivery ? *sample.after_delivery : *sample.end;
+      if (run == runs_ && runs_ > runs_before_trials && !last.has_come()) break;
+      learn(sample);
+    } catch (const Error&) {
+      sample.device->memory().examine();
+    }
+  }
+  std::erase_if(paces_, [&](const Pace& pace) { return pace.stale_at < seconds_spent_; });
+}
+
+const Experience::Pace* Experience::find(const Device& device, bool crowded) const {
+  for (const Pace& pace : paces_) {
+    if (pace.device == &device && pace.crowded == crowded) return &pace;
+  }
+  return nullptr;
+}
+
+void Experience::learn(const Sample& sample) {
+  const Speeds& speeds = sample.device->speeds();
+  const Moment& first = sample.before_fetch ? *sample.before_fetch : *sample.start;
+  const double total =
+      (sample.after_delivery ? *sample.after_delivery : *sample.end).seconds_since(first);
+  if (sample.scouting) {
+    const double operations = total * speeds.float32_rate / sample.amount;
+    scouted_operations_ = std::min(operations, scouted_operations_.value_or(operations));
+    scouted_ |= total > seconds_to_scout;
+    return;
+  }
+  const bool crowded = sample.company == Company::crowded;
+  const Pace* known = find(*sample.device, crowded);
+  Pace& pace = known != nullptr ? paces_[known - paces_.data()]
+                                : paces_.emplace_back(sample.device, crowded);
+  // A streamed share computes while it copies, so what it takes beyond computing counts as traffic.
+  const double computing =
+      sample.streamed ? std::min(pace.seconds_per_amount.value(0) * sample.amount, 0.8 * total)
+                      : sample.end->seconds_since(*sample.start);
+  if (!sample.streamed) {
+    pace.seconds_per_amount.add(std::max(computing - speeds.launch_seconds, 0.05 * computing) /
+                                sample.amount);
+  }
+  if (sample.traffic_seconds > 0)
+    pace.traffic_factor.add((total - computing) / sample.traffic_seconds);
+  pace.last_seconds = total;
+  pace.stale_at = seconds_spent_ + patience * (total * amount_ / sample.amount + move_seconds_);
+}
+
+// Short steps need a third run, by which the threads are awake and the caches warm.
+bool Experience::is_enough(const Series& series, const Pace& pace) {
+  return series.count() >= (pace.last_seconds < 1e-3 ? 3 : 2);
+}
+
+bool Experience::is_sure_of(Device& device) const {
+  const Pace* pace = find(device, false);
+  return runs_ > runs_before_trials && pace != nullptr && pace->seconds_per_amount.count() > 3;
+}
+
+// It is taken to be bound by arithmetic, and until it has run, to be worth a split.
+double Experience::guess_for_foreign_code(const Step& step, const Device& device) const {
+  std::optional<double> operations = scouted_operations_;
+  for (const Pace& pace : paces_) {
+    if (pace.seconds_per_amount.count() < 2) continue;
+    const double shown = pace.seconds_per_amount.value(0) * pace.device->speeds().float32_rate;
+    operations = std::min(shown, operations.value_or(shown));
+  }
+  constexpr double much = 1e12;
+  return (operations ? *operations * step.cost.amount() : much) / device.speeds().float32_rate;
+}
+
+Experience::Expectation Experience::expect(const Step& step, Device& device,
+                                           Company company) const {
+  const bool crowded = company == Company::crowded;
+  const double amount = step.cost.amount();
+  double model = step.cost.seconds_at(device.speeds());
+  if (step.task->is_foreign()) model = std::max(model, guess_for_foreign_code(step, device));
+
+  static const Pace untried;
+  const auto pace_in = [&](bool crowd) -> const Pace& {
+    const Pace* pace = find(device, crowd);
+    return pace != nullptr ? *pace : untried;
+  };
+  const Pace& own = pace_in(crowded);
+  // A team's time, which is mostly its exchanges, says nothing of a device that is on its own.
+  const Pace& other = crowded || !step.task->cooperative() ? pace_in(!crowded) : untried;
+  const double exchanges = crowded ? step.cost.exchanged_bytes / device.speeds().link.bandwidth : 0;
+  const auto judge = [&](Series Pace::* series, double expected, double extra) {
+    const double value = (own.*series).value((other.*series).value(expected) + extra);
+    if (company != Company::alone || runs_ < runs_before_trials || is_enough(own.*series, own))
+      return value;
+    return value * ((other.*series).count() > 1 ? hope_from_crowd : hope_from_model);
+  };
+  return {judge(&Pace::seconds_per_amount, model / amount, exchanges / amount) * amount,
+          judge(&Pace::traffic_factor, 1, 0)};
+}
+
+Index Experience::rows_to_scout(const Step& step, const Device& host) {
+  if (scouted_ || runs_ > 0) return 0;
+  scouted_rows_ = std::max({8 * scouted_rows_, step.rows / 4096, Index{host.workers()}});
+  scouted_ = 4 * scouted_rows_ > step.rows && scouted_operations_;
+  return scouted_ ? 0 : scouted_rows_;
+}
+
+}  // namespace abreast::detail

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "schedule/device_list.h"
+#include "schedule/step.h"
+
+namespace abreast::detail {
+
+/// With whom a device runs a step.
+enum class Company : std::uint8_t {
+  alone,
+  shared,
+  /// Shared, and the devices slow each other: they copy from the host, or wait for each other.
+  crowded,
+};
+
+/// The timing of one share. A GPU may not have reached its moments yet.
+struct Sample {
+  Device* device = nullptr;
+  Company company = Company::alone;
+  bool streamed = false;
+  bool scouting = false;
+  double amount = 0;           ///< its part of `Cost::amount`
+  double traffic_seconds = 0;  ///< of its copies from and to the host, as the link says
+  /// The first and the last are null where there was no traffic. A streamed share has only those.
+  std::unique_ptr<Moment> before_fetch = nullptr;
+  std::unique_ptr<Moment> start = nullptr;
+  std::unique_ptr<Moment> end = nullptr;
+  std::unique_ptr<Moment> after_delivery = nullptr;
+};
+
+/// What has been learned about one form of step on one set of devices. Steps have one form if they
+/// do the same on arrays of about the same size. Lock it for all but the static functions and
+/// `add`.
+class Experience {
+ public:
+  struct Expectation {
+    double seconds = 0;  ///< for all rows, without launch and transfers
+    double traffic_factor = 1;
+  };
+
+  /// How the step was placed the last time that this was thought through.
+  struct Habit {
+    Shares shares;
+    double seconds = 0;
+    int runs_left = 0;            ///< for which that stands without another look
+    std::uint64_t situation = 0;  ///< in which it stands
+    float credit = 0;             ///< that the inputs earn at each run
+    /// After a move on credit, the time that the next run must beat for it to have paid.
+    std::optional<double> time_to_beat = std::nullopt;
+    /// The credit that buys a move. It rises with each that did not pay.
+    float price = 1;
+  };
+
+  static std::shared_ptr<Experience> of(const Step& step, const Devices& devices);
+  /// Tells the form that made an array that the program has read it on the host.
+  static void note_host_read(std::uint64_t form);
+
+  explicit Experience(std::uint64_t form) : form_(form) {}
+
+  void lock() { mutex_.lock(); }
+  void unlock() { mutex_.unlock(); }
+
+  std::uint64_t form() const { return form_; }
+  Habit& habit() { return habit_; }
+
+  /// Whether the program has read the last two results on the host.
+  bool results_are_read() const { return read_before_ && read_since_; }
+  void count_run(double seconds);
+
+  void add(Sample sample);
+  /// Learns from the samples that are complete. It waits for others only as far as it must to keep
+  /// the host from placing many runs blindly.
+  void catch_up();
+
+  Expectation expect(const Step& step, Device& device, Company company) const;
+  /// Whether trials are over, for a device that runs the step alone.
+  bool is_sure_of(Device& device) const;
+
+  /// How many rows of foreign code to try out on the host next; 0 once its cost is roughly known.
+  Index rows_to_scout(const Step& step, const Device& host);
+
+ private:
+  /// The last few values of a measurement.
+  class Series {
+   public:
+    void add(double value) { values_[count_++ % values_.size()] = value; }
+    std::size_t count() const { return count_; }
+    double value(double expected) const;
+
+   private:
+    std::array<double, 3> values_ = {};
+    std::size_t count_ = 0;
+  };
+
+  struct Pace {
+    Device* device = nullptr;
+    bool crowded = false;
+    Series seconds_per_amount = {};
+    Series traffic_factor = {};
+    double last_seconds = 0;
+    double stale_at = 0;  ///< in terms of `seconds_spent_`
+  };
+
+  const Pace* find(const Device& device, bool crowded) const;
+  void learn(const Sample& sample);
+  double guess_for_foreign_code(const Step& step, const Device& device) const;
+  static bool is_enough(const Series& series, const Pace& pace);
+
+  const std::uint64_t form_;
+  std::atomic<bool> read_since_ = false;  // the last run
+
+  std::mutex mutex_;  // guards all below
+  bool read_before_ = false;
+  Habit habit_;
+  std::int64_t runs_ = 0;
+  double seconds_spent_ = 0;
+  double amount_ = 0;  // of a whole step, and the time to move its arrays
+  double move_seconds_ = 0;
+  std::vector<Pace> paces_;
+  std::deque<std::pair<std::int64_t, Sample>> pending_;  // with their runs
+
+  Index scouted_rows_ = 0;
+  bool scouted_ = false;
+  std::optional<double> scouted_operations_;  // per amount
+};
+
+}  // namespace abreast::detail

@@ -1,0 +1,180 @@
+#include "schedule/share_run.h"
+
+#include <algorithm>
+
+#include "devices/kernel.h"
+#include "schedule/streaming.h"
+#include "support/units.h"
+
+namespace abreast::detail {
+namespace {
+
+/// The elements of a use that accumulates, in one row.
+Layout flat(const Use& use) {
+  const Index size = itemsize(use.layout.dtype);
+  const Range bytes = byte_range(use.layout);
+  return {use.layout.dtype, bytes.begin / size, {bytes.size() / size}, {1}};
+}
+
+Location origin_of_partial(const Buffer& partial, const Use& use) {
+  return partial.start() + -byte_range(use.layout).begin;
+}
+
+}  // namespace
+
+// An input that is on the device already stays there.
+bool ShareRun::passes_through(const Use& use) const {
+  if (!share_.streamed || !divides(*step_, use)) return false;
+  const auto writes_it = [&](const Use& other) {
+    return other.storage == use.storage && other.writes();
+  };
+  const Range bytes = use.bytes(share_.rows);
+  return std::ranges::any_of(step_->uses, writes_it) ||
+         use.storage->valid_bytes(memory(), bytes) < bytes.size();
+}
+
+// A result that is due on the host goes there while other shares still work. One that replaces an
+// input waits, since a failure half way would leave neither.
+bool ShareRun::is_delivered(const Use& use) const {
+  return use.access == Access::write && !placement_->destinations.empty() &&
+         placement_->destinations.of(use.storage) == &host_memory() && !share_.device->is_host() &&
+         !share_.streamed && is_dense(use.layout) && !overwrites_input(*step_);
+}
+
+Index ShareRun::fetch(Storage::Sources sources) {
+  Index moved = 0;
+  for (const Use& use : step_->uses) {
+    if (use.storage == nullptr || share_.rows.empty() || use.access == Access::accumulate ||
+        !use.needs_old_bytes())
+      continue;
+    moved += use.storage->fetch(passes_through(use) ? host_memory() : memory(),
+                                use.bytes(share_.rows), sources);
+  }
+  bytes_moved_ += moved;
+  return moved;
+}
+
+void ShareRun::fetch_from_devices() {
+  memory().require_alive();
+  fetch(Storage::Sources::devices_only);
+}
+
+bool ShareRun::lacks_inputs() const {
+  return std::ranges::any_of(step_->uses, [&](const Use& use) {
+    if (use.storage == nullptr || !use.reads()) return false;
+    const Range bytes = use.bytes(share_.rows);
+    return use.storage->valid_bytes(memory(), bytes) < bytes.size();
+  });
+}
+
+bool ShareRun::keeps_its_thread() const {
+  return share_.device->kind() == DeviceKind::cpu || share_.streamed || step_->task->is_foreign() ||
+         !placement_->destinations.empty() || lacks_inputs();
+}
+
+SmallVector<Argument, 6> ShareRun::arrange_arguments() {
+  SmallVector<Argument, 6> arguments;
+  for (const Use& use : step_->uses) {
+    Argument& argument = arguments.emplace_back(&use.layout, Location());
+    if (use.storage == nullptr || share_.rows.empty() || passes_through(use)) continue;
+    if (use.access != Access::accumulate) {
+      argument.origin = use.storage->origin(memory());
+      continue;
+    }
+    partials_.push_back(memory().allocate(byte_range(use.layout).size()));
+    argument.origin = origin_of_partial(partials_.back(), use);
+    const Layout elements = flat(use);
+    clear_elements(*share_.device, {&elements, argument.origin});
+  }
+  return arguments;
+}
+
+void ShareRun::note(std::unique_ptr<Moment> Sample::* moment) {
+  if (sample_) (*sample_).*moment = share_.device->now();
+}
+
+void ShareRun::count_traffic(Index bytes) {
+  if (sample_ && !share_.device->is_host())
+    sample_->traffic_seconds += share_.device->speeds().link.seconds(bytes);
+}
+
+void ShareRun::deliver() {
+  Index delivered = 0;
+  for (const Use& use : step_->uses) {
+    if (share_.rows.empty() || !is_delivered(use)) continue;
+    const Range bytes = use.bytes(share_.rows);
+    copy_bytes(use.storage->origin(host_memory()) + bytes.begin,
+               use.storage->origin(memory()) + bytes.begin, bytes.size());
+    delivered += bytes.size();
+  }
+  if (delivered == 0) return;
+  bytes_moved_ += delivered;
+  count_traffic(delivered);
+  note(&Sample::after_delivery);
+}
+
+void ShareRun::run(Team* team, bool timed) {
+  Device& device = *share_.device;
+  memory().require_alive();
+  std::optional<Stopwatch> watch;
+  if (timed) watch.emplace();
+  if (placement_->learner && !share_.rows.empty()) {
+    const double part = step_->task->rows_divide_work() ? static_cast<double>(share_.rows.size()) /
+                                                              static_cast<double>(step_->rows)
+                                                        : 1;
+    sample_ = {&device, placement_->company, share_.streamed, placement_->scouting,
+               part * step_->cost.amount()};
+    if (share_.streamed || lacks_inputs()) note(&Sample::before_fetch);
+  }
+  count_traffic(fetch(Storage::Sources::any));
+  const SmallVector<Argument, 6> arguments = arrange_arguments();
+  has_begun_ = true;
+  if (share_.streamed) {
+    const Traffic traffic = stream(*step_, share_, arguments);
+    bytes_moved_ += traffic.bytes_in + traffic.bytes_out;
+    compiles_ = traffic.compiles;
+    count_traffic(traffic.bytes_in + traffic.bytes_out);
+    note(&Sample::after_delivery);
+  } else {
+    note(&Sample::start);
+    device.run(*step_->task, {device, arguments, share_.rows, team, &compiles_});
+    note(&Sample::end);
+    if (!placement_->destinations.empty()) deliver();
+  }
+  if (team != nullptr) bytes_moved_ += team->bytes_received();
+  if (watch) {
+    memory().synchronize();
+    seconds_ = watch->seconds();
+  }
+}
+
+void ShareRun::commit() {
+  const Buffer* partial = partials_.begin();
+  for (const Use& use : step_->uses) {
+    if (use.storage == nullptr || !use.writes() || share_.rows.empty()) continue;
+    const Range bytes = use.bytes(share_.rows);
+    if (use.access == Access::accumulate) {
+      bytes_moved_ += use.storage->fetch(memory(), bytes);
+      const Layout elements = flat(use);
+      add_elements(*share_.device, {&elements, use.storage->origin(memory())},
+                   {&elements, origin_of_partial(*partial++, use)});
+    }
+    if (is_delivered(use)) {
+      use.storage->commit(host_memory(), bytes);
+      use.storage->note_copy(memory(), bytes);
+    } else {
+      use.storage->commit(passes_through(use) ? host_memory() : memory(), bytes);
+    }
+  }
+  if (sample_) placement_->learner->add(std::move(*sample_));
+}
+
+bool ShareRun::has_left_traces() const {
+  return has_begun_ && (share_.streamed || !memory().is_lost());
+}
+
+ShareRecord ShareRun::record() const {
+  return {share_.device->name(), share_.rows.size(), seconds_, bytes_moved_};
+}
+
+}  // namespace abreast::detail

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+
+#include "devices/team.h"
+#include "schedule/journal.h"
+#include "schedule/placement.h"
+
+namespace abreast::detail {
+
+/// The way of one share through its device, under the step's claims and in room that was made.
+class ShareRun {
+ public:
+  ShareRun(const Step& step, const Share& share, const Placement& placement)
+      : step_(&step), share_(share), placement_(&placement) {}
+
+  const Share& share() const { return share_; }
+
+  /// Brings what only other devices have. All shares do so before any runs, or the copies would
+  /// wait for this very step.
+  void fetch_from_devices();
+  /// Whether `run` would keep the calling thread until the work is done.
+  bool keeps_its_thread() const;
+  /// With `timed`, it also waits for the device.
+  void run(Team* team, bool timed);
+  /// Once no share is running any more.
+  void commit();
+
+  /// Whether it may have changed bytes that are still of use.
+  bool has_left_traces() const;
+
+  ShareRecord record() const;
+  std::int64_t compiles() const { return compiles_; }
+
+ private:
+  Memory& memory() const { return share_.device->memory(); }
+  bool passes_through(const Use& use) const;
+  bool is_delivered(const Use& use) const;
+  Index fetch(Storage::Sources sources);
+  bool lacks_inputs() const;
+  SmallVector<Argument, 6> arrange_arguments();
+  void deliver();
+  void count_traffic(Index bytes);
+  void note(std::unique_ptr<Moment> Sample::* moment);
+
+  const Step* step_;
+  Share share_;
+  const Placement* placement_;
+  SmallVector<Buffer, 1> partials_;  // one for each use that accumulates
+  std::optional<Sample> sample_;
+  bool has_begun_ = false;
+  Index bytes_moved_ = 0;
+  std::int64_t compiles_ = 0;
+  double seconds_ = 0;
+};
+
+}  // namespace abreast::detail
