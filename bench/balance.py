@@ -63,6 +63,10 @@ def stack(size: int) -> tuple[int, ...]:
     return round(size / side**2), side, side
 
 
+def frames(size: int) -> tuple[int, ...]:
+    return 16, *square(size // 16)
+
+
 # The formula, the shape for a number of elements, the dtype, and the most elements.
 OPERATIONS: list[tuple[str, Callable[[int], tuple[int, ...]], str, int]] = [
     ("a*a - (2-a)", lambda size: (size,), "float32", 10**9),
@@ -70,6 +74,7 @@ OPERATIONS: list[tuple[str, Callable[[int], tuple[int, ...]], str, int]] = [
     ("xp.exp(xp.sin(a)) * xp.tanh(a)", lambda size: (size,), "float64", 10**8),
     ("abs(xp.fft.fft2(a))**2", stack, "complex64", 10**8),
     ("a @ a", square, "float64", 10**7),
+    ("(m := xp.mean(a, axis=0)) @ m", frames, "float64", 10**8),
 ]
 ROUTES = ("host to host", "from the host, kept", "from the GPU, kept", "GPU to host")
 
@@ -134,6 +139,8 @@ def check(job: str, call: Call, expected: Any) -> None:
 def expected_ends(text: str, formula: Callable[..., Any], data: Any) -> list[Any]:
     if "sum" in text:
         return [np.einsum("i,i", data, data, dtype=np.float64)] * 2
+    if "mean" in text:
+        data = data.mean(axis=0)
     ends = (data[:4], data[-4:])
     return [end @ data if "@" in text else formula(np, end) for end in ends]
 

@@ -1,5 +1,6 @@
 // The user's own kernels.
 
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
@@ -182,7 +183,9 @@ void call(const CustomKernel& kernel, const nb::args& objects) {
 }
 
 void bind_declarations(Module& m) {
-  nb::class_<KernelArgument>(m, "KernelArgument", "An array, with how a kernel uses it.");
+  nb::class_<KernelArgument>(m, "KernelArgument", "An array, with how a kernel uses it.")
+      .def_ro("halo", &KernelArgument::halo,
+              "The rows that it has beyond the kernel's, on each side.");
   m.def(
       "reads", [](Array x, Index halo) { return reads(std::move(x), halo); }, "x"_a, "halo"_a = 0,
       "Row i of the kernel reads the rows i to i + 2 * halo of x, which has so many more rows.");
@@ -212,6 +215,13 @@ void bind_custom_kernel(Module& m) {
       .def_ro("device", &PythonPiece::device, "As a device list spells it.")
       .def_ro("gpu", &PythonPiece::gpu, "The number of the GPU, or None.")
       .def_ro("stream", &PythonPiece::stream, "On a GPU, the address of the stream for all work.")
+      .def(
+          "__cuda_stream__",
+          [](const PythonPiece& piece) {
+            if (!piece.stream) nb::raise_type_error("%s has no stream", piece.device.c_str());
+            return std::pair(0, *piece.stream);
+          },
+          "For CuPy's `Stream.from_external`, and others that follow the CUDA stream protocol.")
       .def_ro("offset", &PythonPiece::offset, "Of the first row among all.")
       .def_ro("count", &PythonPiece::count, "Of rows; 0 for `setup`.")
       .def_ro("state", &PythonPiece::state, "What `setup` returned for this device.");

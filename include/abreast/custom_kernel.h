@@ -79,9 +79,11 @@ struct Piece : Site {
   template <class T>
   T* data(std::size_t i) const {
     using Plain = std::remove_const_t<T>;
-    std::optional<DType> dtype;
-    if constexpr (Element<Plain>) dtype = dtype_of<Plain>;
-    return static_cast<T*>(checked(i, dtype, sizeof(T), !std::is_const_v<T>));
+    if constexpr (Element<Plain>) {
+      return static_cast<T*>(checked(i, dtype_of<Plain>, sizeof(T), !std::is_const_v<T>));
+    } else {
+      return static_cast<T*>(checked(i, std::nullopt, sizeof(T), !std::is_const_v<T>));
+    }
   }
   template <Element T>
   T number(std::size_t i) const {

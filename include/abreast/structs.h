@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <ranges>
 #include <type_traits>
@@ -59,8 +59,8 @@ template <Struct T, class Member>
   requires std::is_arithmetic_v<std::remove_extent_t<Member>>
 Array field(const Array& structs, Member T::* member) {
   const T probe = {};
-  const Index offset = reinterpret_cast<const std::byte*>(&(probe.*member)) -
-                       reinterpret_cast<const std::byte*>(&probe);
+  const Index offset =
+      reinterpret_cast<std::intptr_t>(&(probe.*member)) - reinterpret_cast<std::intptr_t>(&probe);
   return detail::field(structs, sizeof(T), offset, dtype_of<std::remove_extent_t<Member>>,
                        std::extent_v<Member>);
 }

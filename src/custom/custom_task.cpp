@@ -6,6 +6,7 @@
 #include "graph/queue.h"
 #include "support/disk_cache.h"
 #include "support/layout.h"
+#include "support/settings.h"
 #include "support/units.h"
 
 namespace abreast::detail {
@@ -66,7 +67,8 @@ class PrivateSums {
 Index piece_length(const CustomCode& code, Index rows, Index workers) {
   constexpr double least_seconds = 200e-6;
   const double seconds_per_row = code.seconds_per_row;
-  if (workers == 1 || seconds_per_row == 0) return divide_up(rows, workers);
+  if (workers == 1 || seconds_per_row == 0 || settings().repeatable)
+    return divide_up(rows, workers);
   const double worthwhile =
       std::min(std::ceil(least_seconds / seconds_per_row), static_cast<double>(rows));
   const Index pieces = std::clamp<Index>(rows / static_cast<Index>(worthwhile), 1, 8 * workers);
@@ -78,7 +80,12 @@ void run_on_cpu(const CustomTask& task, const Launch& launch) {
   CustomCode& code = task.code();
   const Site site = {device.name(), std::nullopt};
   code.set_up_on(device, site);
-  const Index workers = code.definition.threaded ? device.workers() : 1;
+  const CustomTask::Arguments whole = task.arguments_for(launch, launch.rows);
+  // Threads would add their sums in any order.
+  const bool must_keep_order =
+      settings().repeatable &&
+      std::ranges::count(whole, Role::accumulates, &Piece::Argument::role) > 0;
+  const Index workers = code.definition.threaded && !must_keep_order ? device.workers() : 1;
   const Index length = piece_length(code, launch.rows.size(), workers);
   const Index pieces = divide_up(launch.rows.size(), length);
   std::atomic<Index> next = 0;
@@ -86,7 +93,7 @@ void run_on_cpu(const CustomTask& task, const Launch& launch) {
   device.for_each(std::min(workers, pieces), [&](Index) {
     Index piece = next++;
     if (piece >= pieces) return;
-    const PrivateSums sums(device, task.arguments_for(launch, launch.rows));
+    const PrivateSums sums(device, whole);
     const Stopwatch watch;
     for (; piece < pieces; piece = next++) {
       const Range rows = launch.rows.piece(piece, length);

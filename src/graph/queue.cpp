@@ -86,6 +86,8 @@ Queue::OutOfReach::~OutOfReach() {
   this_threads_queue = hidden_;
 }
 
+bool Queue::OutOfReach::holds() { return out_of_reach; }
+
 Queue& Queue::of_this_thread() {
   if (this_threads_queue != nullptr) return *this_threads_queue;
   require_reach();

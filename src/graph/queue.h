@@ -30,6 +30,8 @@ class Queue {
     OutOfReach& operator=(const OutOfReach&) = delete;
     ~OutOfReach();
 
+    static bool holds();
+
    private:
     Queue* hidden_;
   };

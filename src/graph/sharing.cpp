@@ -119,8 +119,9 @@ std::shared_ptr<void> expose(const Array& x, Gpu gpu, Stream stream) {
   const Range bytes = storage.add_exposure(memory, byte_range(view), stream);
   std::shared_ptr<void> exposure(&memory, [owner = view.storage, bytes, stream](Memory* home) {
     home->await_foreign_work(stream);
-    // Another thread's step may have taken a copy before the last foreign write.
-    owner->distrust_other_copies(*home, bytes);
+    // Another thread's step may have taken a copy before the last foreign write. A callback
+    // would wait for its own step here, whose copies are fresh.
+    if (!Queue::OutOfReach::holds()) owner->distrust_other_copies(*home, bytes);
     static_cast<TrackedStorage&>(*owner).drop_exposure();
   });
   settle(view, /*for_writing=*/true);

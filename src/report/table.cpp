@@ -63,7 +63,7 @@ std::string to_string(const Report& report) {
     text += fmt::format("{:<{}}  {:>5}  {:>10}  {:<{}}  {:>10}  {:>10}  {:>10}\n", name, name_width,
                         count, total, device, device_width, rows, time, moved);
   };
-  add_row("step", "runs", "time", "device", "rows", "its time", "moved in");
+  add_row("step", "runs", "time", "device", "rows", "its time", "moved");
   for (const auto& [step, count] : lines) {
     for (const ShareRecord& share : step.devices) {
       const bool first = &share == step.devices.data();

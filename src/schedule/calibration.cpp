@@ -67,7 +67,8 @@ class Calibration {
     });
     if (device_.is_host()) return speeds;
     speeds.wait_seconds = seconds(100, [&] { add(1); }) - speeds.launch_seconds;
-    speeds.link.latency = seconds(100, [&] { there_and_back(8); }) / 2;
+    speeds.link.latency =
+        seconds(100, [&] { copy_bytes(on_host_.start(), arrays_[0].start(), 8); });
     speeds.link.bandwidth = 2 * array_bytes / seconds(3, [&] { there_and_back(array_bytes); });
     return speeds;
   }

@@ -10,6 +10,10 @@ namespace {
 
 /// Shares stay as they are for less than this gain. A new cut moves data, and needs new FFT plans.
 constexpr double inertia = 0.98;
+/// For each look, since the program may have gone on to use the form in another way.
+constexpr double memory_of_recurring_moves = 0.998;
+/// Behind another step, most of a launch happens while the device is still busy.
+constexpr double hidden_part_of_launch = 0.6;
 
 std::size_t position_of(const Devices& devices, const Device* device) {
   return std::ranges::find(devices, device, &ListedDevice::device) - devices.begin();
@@ -28,21 +32,40 @@ Shares rescaled(const Step& step, Range rows, const Devices& devices, const Shar
 }  // namespace
 
 Choice::Choice(const Step& step, Range rows, const Devices& devices, const Forecast& forecast,
-               const Shares& usual, bool ends_plan)
+               Experience::Habit& habit, Setting setting)
     : step_(step),
       rows_(rows),
       devices_(devices),
       forecast_(forecast),
-      usual_(rescaled(step, rows, devices, usual)),
-      ends_plan_(ends_plan) {
+      recurring_seconds_(habit.recurring_seconds),
+      usual_(rescaled(step, rows, devices, habit.shares)),
+      setting_(setting) {
+  for (auto& [set, seconds] : recurring_seconds_) seconds *= memory_of_recurring_moves;
+  if (usual_.size() == 1 || can_split(step)) consider(usual_);
   if (step.task->teamwork() != Teamwork::all_devices) {
     for (const ListedDevice& listed : devices) consider({{listed.device, rows}});
     const bool is_short = best(&Option::with_moves).seconds < split_seconds;
     if (devices.size() == 1 || is_short || !can_split(step)) return;
   }
-  consider(usual_);
   if (!settings().repeatable) consider(split_of_data(step, rows, devices));
   for (const Shares& shares : likely_splits(step, rows, devices, forecast)) consider(shares);
+}
+
+SmallVector<Estimate, 4> Choice::estimate(const Option& option) {
+  SmallVector<Estimate, 4> times;
+  std::uint64_t set = 0;
+  for (const Share& share : option.shares) {
+    const Speeds& speeds = share.device->speeds();
+    Estimate& time = times.emplace_back(forecast_.of(share, option.company));
+    if (setting_.ends_plan && !time.delivers) time.staying += speeds.wait_seconds;
+    if (share.device == setting_.busy_device)
+      time.staying -= hidden_part_of_launch * speeds.launch_seconds;
+    set |= std::uint64_t{1} << position_of(devices_, share.device);
+  }
+  double& recurring = recurring_seconds_[set];
+  if (option.shares == usual_) recurring = std::ranges::max(times, {}, &Estimate::renewed).renewed;
+  for (Estimate& time : times) time.expect_to_recur(recurring);
+  return times;
 }
 
 void Choice::consider(const Shares& shares) {
@@ -51,29 +74,26 @@ void Choice::consider(const Shares& shares) {
   Option option = {shares, Company::alone};
   if (is_split) option.company = step_.task->cooperative() ? Company::crowded : Company::shared;
 
-  SmallVector<Estimate, 4> times;
-  const auto estimate_all = [&] {
-    times.clear();
-    for (const Share& share : shares) {
-      Estimate& time = times.emplace_back(forecast_.of(share, option.company));
-      if (ends_plan_ && !time.delivers) time.staying += share.device->speeds().wait_seconds;
-    }
+  SmallVector<Estimate, 4> times = estimate(option);
+  const auto slowest_staying = [&] {
+    return std::ranges::max(times, {}, &Estimate::staying).staying;
   };
-  estimate_all();
-  for (const Estimate& time : times)
-    option.without_moves = std::max(option.without_moves, time.staying);
+  option.without_moves = slowest_staying();
   const auto loads_the_host = [](const Estimate& time) { return time.traffic > time.total() / 5; };
   if (option.company == Company::shared && std::ranges::any_of(times, loads_the_host)) {
     option.company = Company::crowded;
-    estimate_all();
-    if (std::ranges::all_of(times, [](const Estimate& time) { return time.moving == 0; })) {
-      option.without_moves = std::ranges::max(times, {}, &Estimate::staying).staying;
-    }
+    times = estimate(option);
+    // Traffic that goes once the data has moved takes the crowd with it.
+    const auto stays_loaded = [](const Estimate& time) {
+      return time.traffic - time.moving > time.staying / 5;
+    };
+    if (std::ranges::any_of(times, stays_loaded)) option.without_moves = slowest_staying();
   }
   for (const Estimate& time : times) {
     option.with_moves = std::max(option.with_moves, time.total());
     option.with_credit = std::max(option.with_credit, time.total() - time.on_credit);
   }
+  option.without_moves = std::min(option.without_moves, option.with_moves);
   option.seconds = option.with_moves + (is_split ? split_seconds : 0);
   for (double* seconds : {&option.with_moves, &option.with_credit, &option.without_moves}) {
     if (is_split) *seconds = *seconds * split_margin + split_seconds;
@@ -115,6 +135,19 @@ void Choice::add_later_losses(FunctionRef<double(std::size_t place)> loss) {
   }
 }
 
+// TUNE begin
+void Choice::trace() const {
+  printf("  %s:", step_.task->name().substr(0, 20).c_str());
+  for (const Option& o : options_) {
+    printf(" %s[", &o == &best(&Option::with_credit) ? "*" : "");
+    for (const Share& s : o.shares)
+      printf("%s=%.2f", s.device->name().substr(0, 2).c_str(), 1.0 * s.rows.size() / rows_.size());
+    printf(" %.1f/%.1f/%.1f]", o.with_moves * 1e6, o.with_credit * 1e6, o.without_moves * 1e6);
+  }
+  printf("\n");
+  fflush(stdout);
+}
+// TUNE end
 const Option& Choice::best(double Option::* measure) const {
   return *std::ranges::min_element(options_, {}, measure);
 }

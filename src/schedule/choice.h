@@ -17,26 +17,34 @@ struct Option {
 /// The ways to place some rows of a step that have a chance to be the quickest.
 class Choice {
  public:
-  /// `usual` is how the form was placed last. With `ends_plan`, the host waits for the step.
+  /// What lies around the step in its plan.
+  struct Setting {
+    const Device* busy_device = nullptr;  ///< that has the step before still in its queue
+    bool ends_plan = false;
+  };
+
   Choice(const Step& step, Range rows, const Devices& devices, const Forecast& forecast,
-         const Shares& usual, bool ends_plan);
+         Experience::Habit& habit, Setting setting);
 
   /// Whether the steps to come could change the choice by much.
   bool depends_on_later_steps() const;
   /// `loss` takes the position of a device, or the number of devices for a split.
   void add_later_losses(FunctionRef<double(std::size_t place)> loss);
 
+  void trace() const;  // TUNE
   const Option& best(double Option::* measure) const;
 
  private:
   void consider(const Shares& shares);
+  SmallVector<Estimate, 4> estimate(const Option& option);
 
   const Step& step_;
   Range rows_;
   const Devices& devices_;
   const Forecast& forecast_;
+  std::map<std::uint64_t, double>& recurring_seconds_;
   Shares usual_;
-  bool ends_plan_;
+  Setting setting_;
   SmallVector<Option, 6> options_;
 };
 

@@ -58,7 +58,7 @@ const std::vector<ListedDevice>& DeviceList::devices() const {
   return larger->devices;
 }
 
-Devices DeviceList::devices_for(const Task& task) {
+Devices DeviceList::devices_for(const Task& task) const {
   if (may_grow() && !task.runs_on(DeviceKind::cpu)) start_gpus();
   const std::vector<ListedDevice>& all = devices();
   Devices able;
@@ -99,11 +99,12 @@ bool DeviceList::prepare_for(double seconds) {
   if (may_grow() && seconds >= least_seconds_for_gpu) {
     if (seconds >= gpu_start_seconds || settings().repeatable) {
       start_gpus();
-    } else if ((seconds_forgone_ += seconds) >= gpu_start_seconds) {
+    } else if (seconds_forgone_.fetch_add(seconds) >= gpu_start_seconds) {
       start_gpus_in_background();
     }
   }
-  if ((seconds_announced += seconds) >= calibration_seconds && !may_grow()) {
+  seconds_announced += seconds;
+  if (seconds_announced >= calibration_seconds && !may_grow()) {
     prepared_ = true;
     if (devices().size() > 1 && !settings().repeatable && calibration_is_kept()) {
       for (const ListedDevice& listed : devices()) {

@@ -23,7 +23,7 @@ class DeviceList {
   /// With those that have failed.
   const std::vector<ListedDevice>& devices() const;
   /// Those that can run a task, which may start the GPUs. Throws if there is none.
-  Devices devices_for(const Task& task);
+  Devices devices_for(const Task& task) const;
 
   /// Into how many rows a step of this size should be divisible, for steps that have the choice.
   Index rows_wanted(double bytes) const;

@@ -6,6 +6,8 @@
 #include <optional>
 
 #include "abreast/error.h"
+#include "devices/cpu/limits.h"
+#include "devices/cpu/thread_pool.h"
 #include "schedule/crew.h"
 #include "schedule/room.h"
 #include "schedule/share_run.h"
@@ -49,7 +51,8 @@ class Claims {
 /// Runs shares side by side, and sorts out what went wrong.
 class Attempt {
  public:
-  Attempt(const Step& step, const Shares& shares, const Placement& placement) : step_(step) {
+  Attempt(const Step& step, const Shares& shares, const Placement& placement)
+      : step_(step), is_crowded_(placement.company == Company::crowded) {
     for (const Share& share : shares) runs_.push_back({{step, share, placement}});
     if (shares.size() > 1 || placement.learner) {
       for (Entry& entry : runs_) guard(entry, [&] { entry.run.fetch_from_devices(); });
@@ -71,8 +74,21 @@ class Attempt {
         run_one(entry);
       }
     }
-    if (!long_runs.empty())
-      run_side_by_side(long_runs.size(), [&](std::size_t i) { run_one(*long_runs[i]); });
+    if (long_runs.empty()) return;
+    // Copying threads that are preempted leave their link idle, so they and the CPU's share keep to
+    // half of the cores each.
+    const auto is_host = [](const Entry* entry) { return entry->run.share().device->is_host(); };
+    const bool cores_are_shared = is_crowded_ && std::ranges::any_of(long_runs, is_host);
+    run_side_by_side(long_runs.size(), [&](std::size_t i) {
+      std::optional<ThreadPool::Limit> limit;
+      const int copiers = getenv("TUNE_COPIERS")
+                              ? atoi(getenv("TUNE_COPIERS"))
+                              : std::min(copying_threads().available(), host_limits().threads) / 2;
+      if (cores_are_shared)
+        limit.emplace(is_host(long_runs[i]) ? host_limits().threads - copiers
+                                            : copiers / static_cast<int>(long_runs.size() - 1));
+      run_one(*long_runs[i]);
+    });
   }
 
   /// Commits what has run, and lists the rest. Throws if some of that cannot be tried again.
@@ -150,6 +166,7 @@ class Attempt {
   }
 
   const Step& step_;
+  bool is_crowded_;
   const int lost_before_ = Memory::count_lost();
   SmallVector<Entry, 2> runs_;
   std::atomic_flag failed_;

@@ -35,7 +35,7 @@ Forms& forms() {
   return *instance;
 }
 
-int magnitude(Index count) { return std::bit_width(static_cast<std::uint64_t>(count)); }
+int magnitude(Index count) { return 64 - std::countl_zero(static_cast<std::uint64_t>(count)); }
 
 std::uint64_t form_of(const Step& step, const Devices& devices) {
   Fingerprint form;
@@ -147,8 +147,12 @@ void Experience::learn(const Sample& sample) {
     pace.seconds_per_amount.add(std::max(computing - speeds.launch_seconds, 0.05 * computing) /
                                 sample.amount);
   }
-  if (sample.traffic_seconds > 0)
-    pace.traffic_factor.add((total - computing) / sample.traffic_seconds);
+  if (sample.traffic_seconds > 0) {
+    // The moments around the copies take time themselves, about as long as a launch in all.
+    const double copying =
+        std::max(total - computing - speeds.launch_seconds, (total - computing) / 2);
+    pace.traffic_factor.add(copying / sample.traffic_seconds);
+  }
   pace.last_seconds = total;
   pace.stale_at = seconds_spent_ + patience * (total * amount_ / sample.amount + move_seconds_);
 }
@@ -160,7 +164,9 @@ bool Experience::is_enough(const Series& series, const Pace& pace) {
 
 bool Experience::is_sure_of(Device& device) const {
   const Pace* pace = find(device, false);
-  return runs_ > runs_before_trials && pace != nullptr && pace->seconds_per_amount.count() > 3;
+  if (runs_ <= runs_before_trials || pace == nullptr) return false;
+  const Series& series = pace->seconds_per_amount;
+  return series.count() > 3 && series.latest() < 2 * series.value(0);
 }
 
 // It is taken to be bound by arithmetic, and until it has run, to be worth a split.

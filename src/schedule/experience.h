@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -51,13 +52,13 @@ class Experience {
   struct Habit {
     Shares shares;
     double seconds = 0;
-    int runs_left = 0;            ///< for which that stands without another look
-    std::uint64_t situation = 0;  ///< in which it stands
-    float credit = 0;             ///< that the inputs earn at each run
-    /// After a move on credit, the time that the next run must beat for it to have paid.
-    std::optional<double> time_to_beat = std::nullopt;
-    /// The credit that buys a move. It rises with each that did not pay.
-    float price = 1;
+    int runs_left = 0;              ///< for which that stands without another look
+    std::uint64_t situation = 0;    ///< in which it stands
+    float credit = 0;               ///< that the inputs earn at each run
+    std::uint64_t last_run_at = 0;  ///< by `Hints::clock`
+    /// For each set of devices that has had the step twice running, what it then spent on fetching
+    /// inputs that had been written in between. Such moves, as of a halo, come back at each run.
+    std::map<std::uint64_t, double> recurring_seconds;
   };
 
   static std::shared_ptr<Experience> of(const Step& step, const Devices& devices);
@@ -82,7 +83,7 @@ class Experience {
   void catch_up();
 
   Expectation expect(const Step& step, Device& device, Company company) const;
-  /// Whether trials are over, for a device that runs the step alone.
+  /// Whether trials are over, and the last time was no surprise, for a device that runs it alone.
   bool is_sure_of(Device& device) const;
 
   /// How many rows of foreign code to try out on the host next; 0 once its cost is roughly known.
@@ -94,6 +95,7 @@ class Experience {
    public:
     void add(double value) { values_[count_++ % values_.size()] = value; }
     std::size_t count() const { return count_; }
+    double latest() const { return values_[(count_ - 1) % values_.size()]; }
     double value(double expected) const;
 
    private:

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/units.h"
+
 namespace abreast::detail {
 namespace {
 
@@ -22,6 +24,14 @@ bool is_written_again(Upcoming upcoming, std::size_t ahead, const Use& use) {
 
 }  // namespace
 
+void Estimate::expect_to_recur(double seconds) {
+  if (renewed == 0) return;
+  seconds = std::min(seconds, renewed);
+  staying += seconds;
+  moving = std::max(moving - seconds, 0.0);
+  on_credit = std::clamp(on_credit - renewed_on_credit * seconds / renewed, 0.0, moving);
+}
+
 Destinations::Destinations(Upcoming upcoming, std::size_t ahead, bool all_are_read) {
   for (const Use& use : upcoming(ahead)->uses) {
     if (use.storage == nullptr || !use.writes() || use.last) continue;
@@ -40,6 +50,23 @@ Memory* Destinations::of(const Storage* storage) const {
     if (known == storage) return memory;
   }
   return nullptr;
+}
+
+bool only_passes_through(const Step& step, const Share& share, const Destinations& destinations) {
+  // With less, the lanes would have little to overlap.
+  constexpr double least_bytes = 128 * MiB;
+  const double part = static_cast<double>(share.rows.size()) / static_cast<double>(step.rows);
+  if (destinations.empty() || part * step.cost.bytes < least_bytes ||
+      !step.task->runs_well_in_chunks())
+    return false;
+  const auto is_of_the_host = [&](const Part& array) {
+    Storage& storage = *array.storage;
+    if (array.written) return !array.read && destinations.of(&storage) == &host_memory();
+    const bool is_useless_here = array.dead || storage.home() == &host_memory();
+    return !array.divides || (is_useless_here && storage.valid_bytes(host_memory(), array.bytes) ==
+                                                     array.bytes.size());
+  };
+  return std::ranges::all_of(parts_of(step, share.rows), is_of_the_host) && can_stream(step, share);
 }
 
 Forecast::Forecast(const Step& step, const Devices& devices, Experience* experience,
@@ -74,13 +101,11 @@ Experience::Expectation Forecast::expect(Device& device, Company company) const 
   return {step_.cost.seconds_at(speeds) + exchanged / speeds.link.bandwidth};
 }
 
-double Forecast::discount(Storage& storage) const {
-  return std::min(storage.hints().credit(era_) / experience_->habit().price, 1.0F);
-}
+double Forecast::discount(Storage& storage) const { return storage.hints().credit(era_); }
 
 Estimate Forecast::estimate(const Share& share, Company company, bool streamed) const {
   Device& device = *share.device;
-  Memory& memory = device.memory();
+  const Memory& memory = device.memory();
   const bool on_host = device.is_host();
   const Link& link = link_of(device);
   const auto [whole, traffic_factor] = expect(device, company);
@@ -109,6 +134,10 @@ Estimate Forecast::estimate(const Share& share, Company company, bool streamed) 
           copying(missing, !on_host && storage.valid_bytes(host_memory(), part.bytes) >= missing);
       time.moving += seconds;
       time.on_credit += seconds * discount(storage);
+      if (storage.hints().written_after(experience_->habit().last_run_at)) {
+        time.renewed += seconds;
+        time.renewed_on_credit += seconds * discount(storage);
+      }
     }
     const Memory* destination = part.written ? destinations_.of(&storage) : nullptr;
     if (destination != nullptr && destination != &memory) {
@@ -135,6 +164,7 @@ Estimate Forecast::of(const Share& share, Company company) const {
     return hopeless(with_room(share, company),
                     bytes_to_hold(step_, share.rows) - memory.capacity());
   }
+  if (only_passes_through(step_, share, destinations_)) return estimate(share, company, true);
   Estimate time = with_room(share, company);
   if (experience_ == nullptr) return time;
 

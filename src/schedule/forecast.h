@@ -12,13 +12,18 @@ inline constexpr double split_margin = 1.05;
 
 /// The time of a share.
 struct Estimate {
-  double staying = 0;     ///< if its inputs were on the device already
-  double moving = 0;      ///< bringing them there
-  double on_credit = 0;   ///< the part of that which their credit pays for
+  double staying = 0;    ///< if its inputs were on the device already
+  double moving = 0;     ///< bringing them there
+  double on_credit = 0;  ///< the part of that which their credit pays for
+  double renewed = 0;    ///< and the part that is for inputs written since the form's last run
+  double renewed_on_credit = 0;
   double traffic = 0;     ///< the part of it all that is copies from and to the host
   bool delivers = false;  ///< whether it ends with a wait for the device
 
   double total() const { return staying + moving; }
+
+  /// Counts up to so much of `renewed` as a cost of staying, which no credit pays for.
+  void expect_to_recur(double seconds);
 };
 
 /// The step that is being placed, and those after it. Null past the last.
@@ -42,6 +47,10 @@ class Destinations {
  private:
   SmallVector<std::pair<const Storage*, Memory*>, 2> entries_;
 };
+
+/// Whether a large share would leave nothing of use on its device. It is then streamed even though
+/// it fits, so that its copies overlap.
+bool only_passes_through(const Step& step, const Share& share, const Destinations& destinations);
 
 /// Expects how long the shares of a step will take.
 class Forecast {

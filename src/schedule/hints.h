@@ -19,6 +19,12 @@ class Hints {
   /// The form of the step that wrote it last, if that was placed with care; else 0.
   std::atomic<std::uint64_t> maker = 0;
 
+  /// Grows with each step that is placed with care.
+  static inline std::atomic<std::uint64_t> clock = 1;
+
+  void note_write() { written_at_.store(clock.load(relaxed), relaxed); }
+  bool written_after(std::uint64_t time) const { return written_at_.load(relaxed) > time; }
+
   /// Credit counts only in a later `era` than that in which it was earned. Within one, the steps to
   /// come are known, and time lost earlier says nothing about them.
   float credit(std::uint32_t era) const {
@@ -36,6 +42,7 @@ class Hints {
  private:
   static constexpr auto relaxed = std::memory_order_relaxed;
 
+  std::atomic<std::uint64_t> written_at_ = 0;
   std::atomic<float> ripe_ = 0;
   std::atomic<float> unripe_ = 0;
   std::atomic<std::uint32_t> era_ = 0;

@@ -14,8 +14,8 @@ namespace {
 
 /// Thinking a placement through and timing it takes some microseconds, so short steps have it done
 /// only once in this long, or in so many runs.
-constexpr double seconds_between_looks = 1e-3;
-constexpr double most_runs_between_looks = 32;
+constexpr double seconds_between_looks = 3e-3;
+constexpr double most_runs_between_looks = 64;
 
 Device* host_among(const Devices& devices) {
   for (const ListedDevice& listed : devices) {
@@ -45,6 +45,7 @@ bool is_trifle(const Step& step, Range rows, const Device& host, const Memory& m
 }
 
 Shares pinned_shares(const Step& step, Range rows, const Devices& devices) {
+  if (devices.size() == 1) return {{devices[0].device, rows}};
   if (!can_split(step) && step.task->teamwork() != Teamwork::all_devices) {
     return {{std::ranges::max(devices, {}, &ListedDevice::share).device, rows}};
   }
@@ -56,14 +57,15 @@ Shares pinned_shares(const Step& step, Range rows, const Devices& devices) {
 Shares repeatable_shares(const Step& step, Range rows, const Devices& devices) {
   const Destinations none;
   const Forecast forecast(step, devices, nullptr, none, 0);
-  return Choice(step, rows, devices, forecast, {}, false).best(&Option::with_moves).shares;
+  Experience::Habit no_habit;
+  return Choice(step, rows, devices, forecast, no_habit, {}).best(&Option::with_moves).shares;
 }
 
 std::uint64_t situation_of(const Step& step, Range rows, Device& device, const Destinations& due) {
   return inputs_missing(step, rows, device.memory()) << 1 | (due.empty() ? 0 : 1);
 }
 
-/// Gives the inputs what they earn by this run, up to the price of a move, and the results the most
+/// Gives the inputs what they earn by this run, and the results the most
 /// that an input has. If the inputs have `moved`, their credit is spent.
 void pass_on_credit(const Step& step, Experience& experience, std::uint32_t era, bool moved) {
   const Experience::Habit& habit = experience.habit();
@@ -73,10 +75,8 @@ void pass_on_credit(const Step& step, Experience& experience, std::uint32_t era,
     if (use.storage == nullptr || !use.reads()) continue;
     if (std::ranges::find(step.uses, use.storage, &Use::storage) != &use) continue;
     Hints& hints = use.storage->hints();
-    const float before = hints.all_credit();
     const float own_ripe = moved ? 0 : hints.credit(era);
-    const float own_all =
-        moved ? 0 : std::max(before, std::min(before + habit.credit, habit.price));
+    const float own_all = moved ? 0 : std::min(hints.all_credit() + habit.credit, 1.0F);
     hints.set_credit(own_ripe, own_all, era);
     ripe = std::max(ripe, own_ripe);
     all = std::max(all, own_all);
@@ -95,15 +95,6 @@ bool decide(const Choice& choice, Experience::Habit& habit) {
   const Option& without_credit = choice.best(&Option::with_moves);
   const Option& ideal = choice.best(&Option::without_moves);
   const bool on_credit = chosen.with_moves > without_credit.with_moves;
-  // Moves that are needed again at every run, as for a halo, look no different until they are
-  // tried.
-  if (habit.time_to_beat) {
-    const bool paid =
-        !on_credit && chosen.shares == habit.shares && chosen.with_moves < *habit.time_to_beat;
-    const bool gains = chosen.with_moves < *habit.time_to_beat / split_margin;
-    habit.price = paid || gains ? 1 : std::min(4 * habit.price, 1e4F);
-  }
-  habit.time_to_beat = on_credit ? std::optional(without_credit.with_moves) : std::nullopt;
   habit.shares = chosen.shares;
   habit.seconds = chosen.seconds;
   const double forgone = chosen.without_moves - ideal.without_moves;
@@ -124,11 +115,23 @@ double seconds_on_quickest(const Step& step, const Devices& devices, Experience&
 }  // namespace
 
 Placement Placer::place(Upcoming upcoming, std::size_t position, Range rows) {
+  Placement placement = choose(upcoming, position, rows);
+  Device* first = placement.shares[0].device;
+  if (!first->is_host()) busy_device_ = placement.shares.size() == 1 ? first : nullptr;
+  return placement;
+}
+
+Placement Placer::choose(Upcoming upcoming, std::size_t position, Range rows) {
   const Step& step = *upcoming(0);
   const Devices devices = list_.devices_for(*step.task);
   const bool may_grow = list_.may_grow() && step.task->runs_on(DeviceKind::cuda);
-  if (devices.size() == 1 && !may_grow) return {{{devices[0].device, rows}}};
-  if (devices[0].share > 0) return {pinned_shares(step, rows, devices)};
+  if (devices[0].share > 0 || (devices.size() == 1 && !may_grow)) {
+    if (devices.size() == 1 && devices[0].device->is_host()) return {{{devices[0].device, rows}}};
+    // Whether a result is being read can depend on other threads.
+    return {
+        .shares = pinned_shares(step, rows, devices),
+        .destinations = settings().repeatable ? Destinations() : Destinations(upcoming, 0, false)};
+  }
   if (settings().repeatable) {
     const double seconds = step.cost.seconds_at(devices[0].device->described_speeds());
     if (may_grow) list_.prepare_for(step.task->is_foreign() ? 1 : seconds);
@@ -152,7 +155,7 @@ void Placer::enter_era_of(std::size_t position) {
 Placement Placer::place_by_experience(Upcoming upcoming, std::size_t position, Range rows,
                                       const Devices& devices) {
   const Step& step = *upcoming(0);
-  std::shared_ptr<Experience> experience = Experience::of(step, devices);
+  const std::shared_ptr<Experience> experience = Experience::of(step, devices);
   Device* host = host_among(devices);
   const bool scouts = step.task->is_foreign() && host != nullptr;
   if (scouts) {
@@ -166,7 +169,7 @@ Placement Placer::place_by_experience(Upcoming upcoming, std::size_t position, R
   const bool cost_is_known = scouts || !step.task->is_foreign();
   if (!list_.is_prepared() && cost_is_known &&
       list_.prepare_for(seconds_on_quickest(step, devices, *experience))) {
-    return place(upcoming, position, rows);
+    return choose(upcoming, position, rows);
   }
 
   enter_era_of(position);
@@ -185,7 +188,7 @@ Placement Placer::place_by_experience(Upcoming upcoming, std::size_t position, R
     experience->catch_up();
     const Forecast forecast(step, devices, experience.get(), placement.destinations, era_);
     const bool ends_plan = upcoming(1) == nullptr;
-    Choice choice(step, rows, devices, forecast, habit.shares, ends_plan);
+    Choice choice(step, rows, devices, forecast, habit, {busy_device_, ends_plan});
     if (!ends_plan && devices.size() > 1 && choice.depends_on_later_steps()) {
       if (!outlook_ || !(outlook_->devices() == devices)) {
         lock.unlock();  // later steps may have this form too
@@ -198,8 +201,9 @@ Placement Placer::place_by_experience(Upcoming upcoming, std::size_t position, R
       });
     }
     moved = decide(choice, habit);
-    const bool is_routine = habit.shares.size() == 1 && !habit.time_to_beat &&
-                            experience->is_sure_of(*habit.shares[0].device);
+    if (getenv("TUNE_TRACE")) choice.trace();  // TUNE
+    const bool is_routine =
+        habit.shares.size() == 1 && !moved && experience->is_sure_of(*habit.shares[0].device);
     habit.runs_left = is_routine ? static_cast<int>(std::min(seconds_between_looks / habit.seconds,
                                                              most_runs_between_looks))
                                  : 0;
@@ -210,6 +214,7 @@ Placement Placer::place_by_experience(Upcoming upcoming, std::size_t position, R
   }
   placement.seconds = habit.seconds;
   experience->count_run(habit.seconds);
+  habit.last_run_at = Hints::clock++;
   pass_on_credit(step, *experience, era_, moved);
   return placement;
 }
@@ -219,7 +224,9 @@ double expected_seconds(const Step& step, const Placement& placement) {
   if (placement.seconds > 0 && !step.task->is_foreign()) return placement.seconds;
   double longest = 0;
   for (const Share& share : placement.shares) {
-    const Speeds& speeds = share.device->speeds();
+    // The cuts for pauses can change last bits too.
+    const Speeds& speeds =
+        settings().repeatable ? share.device->described_speeds() : share.device->speeds();
     double seconds = step.cost.seconds_at(speeds);
     if (!fits(step, share)) seconds += step.cost.bytes / speeds.link.bandwidth;
     if (step.task->rows_divide_work() && share.rows.size() < step.rows) {

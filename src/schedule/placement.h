@@ -28,12 +28,14 @@ class Placer {
   Placement place(Upcoming upcoming, std::size_t position, Range rows);
 
  private:
+  Placement choose(Upcoming upcoming, std::size_t position, Range rows);
   Placement place_by_experience(Upcoming upcoming, std::size_t position, Range rows,
                                 const Devices& devices);
   /// An era is a stretch of steps with one outlook.
   void enter_era_of(std::size_t position);
 
   DeviceList& list_;
+  const Device* busy_device_ = nullptr;
   std::uint32_t era_ = 0;
   std::size_t era_start_ = 0;
   std::unique_ptr<Outlook> outlook_;

@@ -13,8 +13,10 @@ Room::Room(const Step& step, Shares& shares, const Destinations& destinations) :
     const bool is_due = !destinations.empty() && destinations.of(use.storage) == &host_memory();
     if (is_due) use.storage->reserve(host_memory(), byte_range(use.layout));
   }
-  for (const Share& share : shares) {
-    if (!share.device->is_host()) memories_.push_back(&share.device->memory());
+  for (Share& share : shares) {
+    if (share.device->is_host()) continue;
+    memories_.push_back(&share.device->memory());
+    share.streamed = share.streamed || only_passes_through(step, share, destinations);
   }
   std::ranges::sort(memories_);
   if (!make_for_all(shares, /*alone=*/false)) make_for_all(shares, /*alone=*/true);

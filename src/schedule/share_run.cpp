@@ -33,10 +33,11 @@ bool ShareRun::passes_through(const Use& use) const {
          use.storage->valid_bytes(memory(), bytes) < bytes.size();
 }
 
-// A result that is due on the host goes there while other shares still work. One that replaces an
-// input waits, since a failure half way would leave neither.
+// A result that is due on the host goes there while other shares still work, or to be timed. One
+// that replaces an input waits, since a failure half way would leave neither.
 bool ShareRun::is_delivered(const Use& use) const {
-  return use.access == Access::write && !placement_->destinations.empty() &&
+  const bool gains = placement_->shares.size() > 1 || placement_->learner;
+  return gains && use.access == Access::write && !placement_->destinations.empty() &&
          placement_->destinations.of(use.storage) == &host_memory() && !share_.device->is_host() &&
          !share_.streamed && is_dense(use.layout) && !overwrites_input(*step_);
 }

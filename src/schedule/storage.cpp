@@ -5,11 +5,19 @@
 #include <utility>
 
 #include "support/fail.h"
+#include "support/interpreter.h"
 #include "support/scope_exit.h"
 #include "support/settings.h"
 #include "support/units.h"
 
 namespace abreast::detail {
+
+// Another thread may be evicting it, behind a step that waits for the interpreter.
+void Storage::end_leases() {
+  if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) return replicas_.clear();
+  const Waiting waiting;
+  discard();
+}
 
 void Storage::adopt(Location data, std::shared_ptr<const void> owner) {
   owner_ = std::move(owner);
@@ -223,6 +231,7 @@ Index Storage::fetch(Memory& memory, Range range, Sources sources) {
 }
 
 void Storage::commit(Memory& memory, Range range) {
+  hints_.note_write();
   const std::scoped_lock lock(mutex_);
   for (Replica& replica : replicas_) {
     if (replica.origin.memory == &memory) {
@@ -245,11 +254,10 @@ void Storage::note_copy(Memory& memory, Range range) {
 
 void Storage::distrust_other_copies(Memory& memory, Range range) {
   hints_.clear_credit();
-  std::unique_lock lock(mutex_);
-  if (replicas_.size() <= 1) return;
-  lock.unlock();
+  if (const std::scoped_lock lock(mutex_); replicas_.size() <= 1) return;
+  const Waiting waiting;  // a step may be waiting for the interpreter
   const PostponeFork no_fork;
-  lock.lock();
+  std::unique_lock lock(mutex_);
   wait_for_claim(lock, {range, range});
   if (const Replica* trusted = find(memory)) {
     for (const Range held : trusted->valid.intersection(range)) {

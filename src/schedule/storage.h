@@ -31,8 +31,8 @@ class Storage : Tenant {
   explicit Storage(Index bytes) : bytes_(bytes) {}
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
-  ~Storage() {
-    if (was_tenant_) discard();  // another thread may be evicting it
+  virtual ~Storage() {
+    if (was_tenant_) end_leases();
   }
 
   Index bytes() const { return bytes_; }
@@ -99,6 +99,7 @@ class Storage : Tenant {
   bool agrees_to_leave(const Memory& memory) final;
   void leave(Memory& memory) final;
   bool may_leave(const Memory& memory, int own_pins) const;
+  void end_leases();
   void move_out(Memory& memory);
   Pieces find_sources(RangeSet missing, Sources sources);
 

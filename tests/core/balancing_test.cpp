@@ -127,14 +127,14 @@ TEST(Shares, IgnoreASingleSpike) {
 }
 
 TEST(Shares, LeaveOutADeviceThatWouldAddNextToNothingUntilItRecovers) {
-  Machine machine({0.01, 1});
+  Machine machine({0.1, 10});
   const Array x = asarray(Doubles(million / 10, 1));
   const auto turns = [&](int count) {
     for (int i = 1; i < count; ++i) wait(sin(x));
     return machine.parts(steps_of([&] { sin(x); }).at(0));
   };
   EXPECT_THAT(turns(6), ElementsAre(1, 0));
-  machine.seconds[0] = 1;
+  machine.seconds[0] = 10;
   EXPECT_THAT(turns(6), near({0.5, 0.5}));
 }
 
@@ -160,7 +160,24 @@ TEST(Shares, AreBoundedByMemorySoThatTheDataStays) {
   EXPECT_EQ(mean(x).item<double>(), 21);
 }
 
-// In these a step takes 1 ms on the host, and moving an array takes 6 ms.
+TEST(Shares, AreNotTriedAgainAndAgainIfEachTurnWouldPayForTheMove) {
+  const Machine machine({0.002, 0.002});
+  const CustomKernel mix({.name = "mix", .cpu = [](const Piece& piece) {
+                            std::fill_n(piece.data<double>(1), piece.count,
+                                        *piece.data<const double>(0));
+                          }});
+  Array from = ones({million});
+  Array to = empty({million});
+  int splits = 0;
+  for (int turn = 0; turn < 200; ++turn) {
+    const auto steps = steps_of([&] { mix(reads_all(from), writes(to)); });
+    if (turn >= 50 && steps.at(0).devices.size() > 1) ++splits;
+    std::swap(from, to);
+  }
+  EXPECT_LE(splits, 3);
+}
+
+// In these a step takes 1 ms on the host, and moving an array takes 6.
 const Doubles host_and_gpu = {0.001, 0.00002};
 
 TEST(Placement, DataThatIsNewEachTimeStaysOnTheHost) {
@@ -194,6 +211,34 @@ TEST(Placement, DataThatIsUsedAgainAndAgainMovesOnce) {
     EXPECT_EQ(machine.parts(steps.back())[1], 1);
     EXPECT_EQ(bytes_moved(steps), million * 8);
   }
+}
+
+TEST(Placement, EachOfManyArraysThatALoopGoesOverMovesOnce) {
+  const Machine machine(host_and_gpu, /*has_host=*/true);
+  std::vector<Array> arrays(20);
+  for (Array& x : arrays) x = asarray(Doubles(million / 10, 1));
+  const auto steps = steps_of([&] {
+    for (int turn = 0; turn < 30; ++turn) {
+      for (const Array& x : arrays) wait(x + 1);
+    }
+  });
+  for (std::size_t i = steps.size() - 20; i < steps.size(); ++i)
+    EXPECT_EQ(machine.parts(steps[i])[1], 1);
+  EXPECT_EQ(bytes_moved(steps), 2 * million * 8);
+}
+
+TEST(Placement, TheCreditOfALastingArrayDoesNotKeepMovingNewOnes) {
+  const Machine machine(host_and_gpu, /*has_host=*/true);
+  const Doubles data(million, 1);
+  const Array lasting = asarray(data);
+  const auto steps = steps_of([&] {
+    for (int i = 0; i < 40; ++i) {
+      const Array y = asarray(data) * lasting;
+      wait(y);
+      wait(y + 1);
+    }
+  });
+  for (std::size_t i = 60; i < steps.size(); ++i) EXPECT_GT(machine.parts(steps[i])[0], 0.5) << i;
 }
 
 TEST(Placement, LooksAheadToTheStepsThatAreRecorded) {

@@ -120,7 +120,7 @@ def test_cupy_launches_in_our_stream():
     cupy = pytest.importorskip("cupy")
 
     def launch(piece, x, y):
-        with cupy.cuda.ExternalStream(piece.stream):
+        with cupy.cuda.Stream.from_external(piece):
             cupy.multiply(cupy.asarray(x), 3, out=cupy.asarray(y))
 
     x, y = ab.arange(10.0**6), ab.empty(10**6)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <condition_variable>
 #include <exception>
+#include <limits>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -15,7 +16,10 @@
 namespace abreast::detail {
 namespace {
 
+constexpr int no_limit = std::numeric_limits<int>::max();
+
 thread_local bool inside_loop = false;
+thread_local int most_threads = no_limit;
 
 /// Waking a sleeping thread takes tens of microseconds, so it pays to watch for about that long.
 template <class Condition>
@@ -36,12 +40,13 @@ bool spin_until(Condition holds) {
 struct Loop {
   Index count;
   FunctionRef<void(Index)> body;
+  int most_helpers;
   std::atomic<Index> next = 0;
   std::atomic<int> helpers = 0;
   std::atomic_flag failed = {};
   std::exception_ptr error = nullptr;  // written by the thread that sets `failed`
 
-  bool has_work() const { return next < count; }
+  bool wants_help() const { return next < count && helpers < most_helpers; }
 
   void work() {
     inside_loop = true;
@@ -87,7 +92,7 @@ class ThreadPool::Workers {
   [[noreturn]] void serve() {
     while (true) {
       std::unique_lock lock(mutex_);
-      if (const auto open = std::ranges::find_if(loops_, &Loop::has_work); open != loops_.end()) {
+      if (const auto open = std::ranges::find_if(loops_, &Loop::wants_help); open != loops_.end()) {
         Loop& loop = **open;
         ++loop.helpers;
         lock.unlock();
@@ -111,7 +116,11 @@ class ThreadPool::Workers {
   std::condition_variable helper_left_;
 };
 
-int ThreadPool::available() const { return inside_loop ? 1 : threads_; }
+ThreadPool::Limit::Limit(int threads) { most_threads = std::max(threads, 1); }
+
+ThreadPool::Limit::~Limit() { most_threads = no_limit; }
+
+int ThreadPool::available() const { return inside_loop ? 1 : std::min(threads_, most_threads); }
 
 ThreadPool::Workers& ThreadPool::workers() {
   Workers* current = workers_;
@@ -128,7 +137,7 @@ void ThreadPool::for_each(Index count, FunctionRef<void(Index)> body) {
     for (Index i = 0; i < count; ++i) body(i);
     return;
   }
-  Loop loop = {count, body};
+  Loop loop = {count, body, available() - 1};
   workers().run(loop);
   if (loop.error) std::rethrow_exception(loop.error);
 }
@@ -137,7 +146,7 @@ ThreadPool& copying_threads() {
   // Three let a copy in, a step and a copy out overlap.
   static auto* const instance =
       new ThreadPool(getenv("TUNE_THREADS") ? atoi(getenv("TUNE_THREADS"))
-                                            : std::clamp(host_limits().threads / 2, 3, 12));
+                                            : std::clamp(host_limits().threads, 3, 16));
   return *instance;
 }
 

@@ -11,6 +11,15 @@ namespace abreast::detail {
 /// forked child, and are never stopped.
 class ThreadPool {
  public:
+  /// While it lives, this thread's loops take at most so many threads of any pool.
+  class Limit {
+   public:
+    explicit Limit(int threads);
+    Limit(const Limit&) = delete;
+    Limit& operator=(const Limit&) = delete;
+    ~Limit();
+  };
+
   /// The calling thread is one of the `threads`.
   explicit ThreadPool(int threads) : threads_(threads) {}
 

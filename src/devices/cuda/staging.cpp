@@ -14,8 +14,8 @@ namespace {
 constexpr std::string_view copying_in = "copy to the GPU";
 constexpr std::string_view copying_out = "copy from the GPU";
 
-/// Small enough to be still in the CPU's cache when the other side takes it.
-const Index longest_chunk = getenv("TUNE_CHUNK") ? atoi(getenv("TUNE_CHUNK")) * KiB : MiB;
+/// With shorter chunks, the threads queue for the driver.
+const Index longest_chunk = getenv("TUNE_CHUNK") ? atoi(getenv("TUNE_CHUNK")) * KiB : 4 * MiB;
 constexpr Index shortest_chunk = 128 * KiB;
 
 }  // namespace
