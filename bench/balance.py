@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import itertools
 import math
 import statistics
 import sys
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import abreast as ab
+import libraries
 import numpy as np
 from race import Call, Result, sample
 
@@ -73,16 +75,26 @@ OPERATIONS: list[tuple[str, Callable[[int], tuple[int, ...]], str, int]] = [
     ("xp.sum(a*a)", lambda size: (size,), "float32", 10**9),
     ("xp.exp(xp.sin(a)) * xp.tanh(a)", lambda size: (size,), "float64", 10**8),
     ("abs(xp.fft.fft2(a))**2", stack, "complex64", 10**8),
+    ("xp.fft.fft2(a)", square, "complex128", 10**7),
     ("a @ a", square, "float64", 10**7),
     ("(m := xp.mean(a, axis=0)) @ m", frames, "float64", 10**8),
 ]
-ROUTES = ("host to host", "from the host, kept", "from the GPU, kept", "GPU to host")
+ROUTES = (
+    "host to host",
+    "from the host, kept",
+    "from the GPU, kept",
+    "GPU to host",
+    "lent by CuPy",
+)
 
 
 def call_by(route: str, formula: Callable[..., Any], data: Any) -> Call:
     if route == "host to host":
         return lambda: np.asarray(formula(ab, ab.asarray(data)))
-    kept = ab.asarray(data)
+    if route == "lent by CuPy":
+        kept = ab.from_dlpack(libraries.optional("cupy").asarray(data))
+    else:
+        kept = ab.asarray(data)
     if "GPU" in route:
         with ab.use("cuda0"):
             ab.wait(kept := kept.copy())
@@ -114,13 +126,14 @@ def timed_in_turns(calls: dict[str, Call]) -> dict[str, float]:
         with on(name):
             warm_up(call, 12 if name == "Abreast" else 2, 0.03 if name == "Abreast" else 0.005)
     seconds = dict.fromkeys(calls, 0.0)
-    for turn in range(25):
-        for name, call in calls.items():
+    # Each leaves the caches and the threads in its own state, so each follows each.
+    for turn, order in zip(range(36), itertools.cycle(itertools.permutations(calls))):
+        for name in order:
             if name == "Abreast" or turn < 2 or seconds[name] < 2 * min(seconds.values()):
                 with on(name):
-                    samples[name].append(sample(call, 0.003))
+                    samples[name].append(sample(calls[name], 0.003))
                 seconds[name] = statistics.median(samples[name])
-        if turn >= 4 and (is_near(seconds) or sum(samples["Abreast"]) > 2):
+        if turn >= 5 and (is_near(seconds) or sum(samples["Abreast"]) > 2):
             break
     return seconds
 
@@ -139,6 +152,9 @@ def check(job: str, call: Call, expected: Any) -> None:
 def expected_ends(text: str, formula: Callable[..., Any], data: Any) -> list[Any]:
     if "sum" in text:
         return [np.einsum("i,i", data, data, dtype=np.float64)] * 2
+    if data.ndim == 2 and "fft" in text:
+        whole = formula(np, data)
+        return [whole[:4], whole[-4:]]
     if "mean" in text:
         data = data.mean(axis=0)
     ends = (data[:4], data[-4:])

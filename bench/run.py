@@ -28,8 +28,8 @@ def obstacle(target: str, devices: dict[str, str], program: Path) -> str | None:
     needs_gpu = target.startswith("G") or target in ("default", "huge", "streaming")
     if needs_gpu and "cuda0" not in devices:
         return "there is no usable GPU"
-    if target.startswith("G") and target in JOBS and not libraries.optional("cupy"):
-        return "CuPy, which makes the inputs and checks the results, is not installed"
+    if needs_gpu and target in (*JOBS, "default", "huge") and not libraries.optional("cupy"):
+        return "CuPy, which makes inputs on the GPU, is not installed"
     return None
 
 

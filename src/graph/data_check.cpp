@@ -20,16 +20,30 @@ std::string describe_index(Index flat, Shape shape) {
   return to_string(shape);
 }
 
+Array places_in(const Shape& shape) {
+  return positions(shape, dense_strides(shape, axis_order(shape.size())), name);
+}
+
+/// As int64, and anything if `place` is past the end.
+Array element_at(Array x, const Array& place) {
+  const Index count = x.size();
+  const auto bytes = static_cast<double>(count * itemsize(x.dtype()));
+  if (Queue::of_this_thread().devices().rows_needed(bytes) == 1) {
+    return astype(look_up(reshape(std::move(x), {count}), minimum(place, count - 1)), DType::int64);
+  }
+  // That would bring an array that is spread or streamed to one device.
+  Array is_it = places_in(x.shape()) == place;
+  return sum(where(std::move(is_it), astype(std::move(x), DType::int64), 0));
+}
+
 }  // namespace
 
 Array look_for(Array bad, Array culprits, Complaint complaint, Check& check) {
   const Shape shape = bad.shape();
   const Index count = bad.size();
   const bool is_unsigned = is_unsigned_integer(culprits.dtype());
-  Array places = positions(shape, dense_strides(shape, axis_order(shape.size())), name);
-  const Array first = min(where(std::move(bad), std::move(places), count));
-  const Array culprit = astype(
-      look_up(reshape(std::move(culprits), {count}), minimum(first, count - 1)), DType::int64);
+  const Array first = min(where(std::move(bad), places_in(shape), count));
+  const Array culprit = element_at(reshape(std::move(culprits), shape), first);
   check.searches.push_back({first.view(), culprit.view(),
                             [=, complaint = std::move(complaint)](Index place, Index value) {
                               if (place == count) return;

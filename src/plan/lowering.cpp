@@ -168,14 +168,19 @@ struct ReductionAxes {
   }
 };
 
-Reduction choose_blocks(Op op, const ReductionAxes& axes, Index rows_wanted) {
+Reduction choose_blocks(Op op, const ReductionAxes& axes, Index rows_wanted = 1,
+                        Index rows_needed = 1) {
   const Index length = product(axes.reduced);
   const bool along = length >= 32 && product(axes.inner) < 16;
   Index block = along ? Reduction::longest_block_along : Reduction::longest_block_across;
   // With no outer axis the blocks are the rows, and a split needs enough of them.
+  // Short blocks leave many partial results to be written and read again.
   if (axes.outer.empty() && rows_wanted > 1) {
-    const auto even = std::bit_floor(static_cast<std::uint64_t>(length / rows_wanted));
-    block = std::clamp<Index>(static_cast<Index>(even), 2, block);
+    const auto block_for = [&](Index rows) {
+      return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(length / rows)));
+    };
+    block = std::min(block, std::max(block_for(rows_wanted), Reduction::longest_block_across));
+    if (rows_needed > 1) block = std::clamp<Index>(block_for(rows_needed), 2, block);
   }
   return {op, axes.reduced, axes.inner.size(), block, along};
 }
@@ -223,8 +228,8 @@ void lower_reduction(const Group& group, std::span<const Node> nodes, const Devi
     axes.reduced.erase(0);
   }
   const auto work = static_cast<double>(root.domain().size() * itemsize(root.computed));
-  const Reduction& reduction =
-      kernel.reduction.emplace(choose_blocks(root.op, axes, devices.rows_wanted(work)));
+  const Reduction& reduction = kernel.reduction.emplace(
+      choose_blocks(root.op, axes, devices.rows_wanted(work), devices.rows_needed(work)));
   first.cost.add_operations(root.computed, 4.0 * static_cast<double>(root.domain().size()));
   builder.finish();
   Use partial = finish_reduction(first, reduction, axes, result, plan);
@@ -240,7 +245,7 @@ void lower_reduction(const Group& group, std::span<const Node> nodes, const Devi
     step.nodes.push_back(group.root());
     step.cost.bytes = bytes_of(partial.layout);
     step.uses.push_back({partial.storage, partial.layout, Access::read});
-    partial = finish_reduction(step, next->reduction.emplace(choose_blocks(root.op, axes, 1)), axes,
+    partial = finish_reduction(step, next->reduction.emplace(choose_blocks(root.op, axes)), axes,
                                result, plan);
   }
 }

@@ -19,6 +19,7 @@ constexpr double gpu_start_seconds = 0.3;
 /// A GPU would not win a shorter step.
 constexpr double least_seconds_for_gpu = 15e-6;
 constexpr double calibration_seconds = 1;
+constexpr double least_bytes_to_split = 16 * MiB;
 
 /// Of all lists, as a loop may make a new one at each turn.
 std::atomic<double> seconds_announced = 0;
@@ -77,13 +78,20 @@ Devices DeviceList::devices_for(const Task& task) const {
 
 Index DeviceList::rows_wanted(double bytes) const {
   const auto count = static_cast<Index>(devices().size());
-  const bool may_split = count > 1 && (listed_[0].share > 0 || bytes > 16 * MiB);
-  Index rows = may_split ? 8 * count : 1;
+  return std::max(count > 1 && bytes > least_bytes_to_split ? 8 * count : 1, rows_needed(bytes));
+}
+
+Index DeviceList::rows_needed(double bytes) const {
+  const auto count = static_cast<Index>(devices().size());
+  Index rows = count > 1 && listed_[0].share > 0 ? 8 * count : 1;
+  Index own_memories = 0;
   for (const ListedDevice& listed : devices()) {
+    if (!listed.device->is_host()) ++own_memories;
     const double fill = bytes / static_cast<double>(listed.device->memory().capacity());
     if (fill > 0.5) rows = std::max(rows, static_cast<Index>(64 * fill));  // to be streamed
   }
-  return rows;
+  const bool may_lie_spread = own_memories > 1 && bytes > least_bytes_to_split;
+  return may_lie_spread ? std::max(rows, 2 * own_memories) : rows;
 }
 
 void DeviceList::describe(Fingerprint& form) const {

@@ -27,7 +27,9 @@ class DeviceList {
 
   /// Into how many rows a step of this size should be divisible, for steps that have the choice.
   Index rows_wanted(double bytes) const;
-  /// Adds all that `rows_wanted` depends on.
+  /// The same for a step that is the slower for each further row.
+  Index rows_needed(double bytes) const;
+  /// Adds all that those two depend on.
   void describe(Fingerprint& form) const;
 
   /// Whether GPUs may still be started for it.

@@ -81,9 +81,7 @@ class Attempt {
     const bool cores_are_shared = is_crowded_ && std::ranges::any_of(long_runs, is_host);
     run_side_by_side(long_runs.size(), [&](std::size_t i) {
       std::optional<ThreadPool::Limit> limit;
-      const int copiers = getenv("TUNE_COPIERS")
-                              ? atoi(getenv("TUNE_COPIERS"))
-                              : std::min(copying_threads().available(), host_limits().threads) / 2;
+      const int copiers = std::min(copying_threads().available(), host_limits().threads / 2);
       if (cores_are_shared)
         limit.emplace(is_host(long_runs[i]) ? host_limits().threads - copiers
                                             : copiers / static_cast<int>(long_runs.size() - 1));

@@ -19,6 +19,7 @@ constexpr std::int64_t runs_before_trials = 3;
 /// and a time taken in a crowd less so.
 constexpr double hope_from_model = 0.4;
 constexpr double hope_from_crowd = 0.65;
+constexpr double least_gain_outside_crowd = 0.9;
 /// A device that has not run the step is tried again after so many times the cost of a trial run.
 constexpr double patience = 300;
 
@@ -198,7 +199,10 @@ Experience::Expectation Experience::expect(const Step& step, Device& device,
   const Pace& other = crowded || !step.task->cooperative() ? pace_in(!crowded) : untried;
   const double exchanges = crowded ? step.cost.exchanged_bytes / device.speeds().link.bandwidth : 0;
   const auto judge = [&](Series Pace::* series, double expected, double extra) {
-    const double value = (own.*series).value((other.*series).value(expected) + extra);
+    double value = (own.*series).value((other.*series).value(expected) + extra);
+    // Times taken alone just after a crowd may still suffer from its spinning threads.
+    if (!crowded && (other.*series).count() > 1)
+      value = std::min(value, least_gain_outside_crowd * (other.*series).value(0));
     if (company != Company::alone || runs_ < runs_before_trials || is_enough(own.*series, own))
       return value;
     return value * ((other.*series).count() > 1 ? hope_from_crowd : hope_from_model);

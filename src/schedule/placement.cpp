@@ -220,8 +220,9 @@ Placement Placer::place_by_experience(Upcoming upcoming, std::size_t position, R
 }
 
 double expected_seconds(const Step& step, const Placement& placement) {
-  // What foreign code costs is a guess until it has run.
-  if (placement.seconds > 0 && !step.task->is_foreign()) return placement.seconds;
+  // Foreign code is never cut for a pause, and this keeps few of its launches in a queue.
+  if (step.task->is_foreign()) return 5e-3;
+  if (placement.seconds > 0) return placement.seconds;
   double longest = 0;
   for (const Share& share : placement.shares) {
     // The cuts for pauses can change last bits too.

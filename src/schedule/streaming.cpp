@@ -31,10 +31,9 @@ class Stream {
     // for any rows gets as few chunks as possible.
     Index lanes = copying_threads().available();
     if (!task.rows_divide_work()) lanes = 1;
-    const Index wanted = !task.rows_divide_work() ? room
-                         : task.runs_well_in_chunks()
-                             ? (getenv("TUNE_STREAM") ? atoi(getenv("TUNE_STREAM")) : 32) * MiB
-                             : 128 * MiB;
+    const Index wanted = !task.rows_divide_work()     ? room
+                         : task.runs_well_in_chunks() ? 32 * MiB
+                                                      : 128 * MiB;
     const Index row_bytes = divide_up(passing, rows.size());
     Index length = std::max<Index>(std::min(wanted, room / 4 / lanes) / row_bytes, 1);
     lanes = std::clamp<Index>(room / 2 / (length * row_bytes), 1, lanes);

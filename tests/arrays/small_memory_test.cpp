@@ -71,7 +71,7 @@ TEST(SmallMemory, EachByteOfAStreamedStackMovesOnce) {
 TEST(SmallMemory, EachKindOfStepStreams) {
   const Array x = random_array({3000, 200}, DType::float64, 1);
   const Array small = random_array({200, 50}, DType::float64, 2);
-  const Array picks = abs(random_array({12000}, DType::int64, 3));
+  const Array picks = abs(random_array({3000, 200}, DType::int64, 3));
   const std::function<Array()> exact[] = {
       [&] { return x * x - flip(x, 0); },
       [&] { return reshape(x, {2, -1}) + 1; },
@@ -79,7 +79,7 @@ TEST(SmallMemory, EachKindOfStepStreams) {
       [&] { return sum(x, 0); },
       [&] { return max(x, 1); },
       [&] { return x[{0, -2}] - 2 * x[{1, -1}] + x[{2, {}}]; },
-      [&] { return take(small, picks, 0); },
+      [&] { return take(small, picks); },
       [&] {
         Array y = copy(x);
         wait(y);

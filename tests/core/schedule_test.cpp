@@ -101,6 +101,12 @@ TEST(Schedule, WithoutSharesSmallStepsStayOnTheHostAndLargeOnesGoBySpeed) {
   EXPECT_EQ(rows, (Integers{250'000, 750'000}));
 }
 
+TEST(Plan, ASumOverFewWideRowsIsOneStepBesideTheCpu) {
+  const Array x = ones({16, 300'000});
+  const auto scope = use("emu,cpu");
+  EXPECT_EQ(names_of([&] { wait(sum(x, 0)); }), Names{"sum"});
+}
+
 TEST(Schedule, DataStaysWhereItWasMade) {
   const auto scope = use("emu,emu:slowdown=2");
   const Array x = sin(arange(1'000'000));

@@ -143,10 +143,8 @@ void ThreadPool::for_each(Index count, FunctionRef<void(Index)> body) {
 }
 
 ThreadPool& copying_threads() {
-  // Three let a copy in, a step and a copy out overlap.
-  static auto* const instance =
-      new ThreadPool(getenv("TUNE_THREADS") ? atoi(getenv("TUNE_THREADS"))
-                                            : std::clamp(host_limits().threads, 3, 16));
+  // Three let a copy in, a step and a copy out overlap. Twelve fill a PCIe 5 link.
+  static auto* const instance = new ThreadPool(std::clamp(host_limits().threads * 3 / 4, 3, 12));
   return *instance;
 }
 

@@ -15,7 +15,7 @@ constexpr std::string_view copying_in = "copy to the GPU";
 constexpr std::string_view copying_out = "copy from the GPU";
 
 /// With shorter chunks, the threads queue for the driver.
-const Index longest_chunk = getenv("TUNE_CHUNK") ? atoi(getenv("TUNE_CHUNK")) * KiB : 4 * MiB;
+constexpr Index longest_chunk = 4 * MiB;
 constexpr Index shortest_chunk = 128 * KiB;
 
 }  // namespace
