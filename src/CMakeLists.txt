@@ -22,10 +22,11 @@ add_library(abreast SHARED
   devices/cuda/kernel_source.cpp devices/cuda/plugin.cpp
   devices/emu/emu_device.cpp
 
-  schedule/calibration.cpp schedule/choice.cpp schedule/crew.cpp schedule/device_list.cpp
-  schedule/execute.cpp schedule/experience.cpp schedule/footprint.cpp schedule/forecast.cpp
-  schedule/outlook.cpp schedule/placement.cpp schedule/room.cpp schedule/share_run.cpp
-  schedule/splitting.cpp schedule/storage.cpp schedule/streaming.cpp
+  schedule/attempt.cpp schedule/calibration.cpp schedule/choice.cpp schedule/crew.cpp
+  schedule/device_list.cpp schedule/execute.cpp schedule/experience.cpp schedule/footprint.cpp
+  schedule/forecast.cpp schedule/handover.cpp schedule/outlook.cpp schedule/placement.cpp
+  schedule/room.cpp schedule/share_run.cpp schedule/splitting.cpp schedule/storage.cpp
+  schedule/streaming.cpp
 
   plan/batching.cpp plan/fusion.cpp plan/lowering.cpp plan/pipeline.cpp plan/plan.cpp
   plan/plan_cache.cpp plan/refining.cpp
@@ -35,7 +36,7 @@ add_library(abreast SHARED
   graph/array.cpp graph/build.cpp graph/creation.cpp graph/data_check.cpp graph/elementwise.cpp
   graph/exposure.cpp graph/indexing.cpp graph/joining.cpp graph/queue.cpp graph/reductions.cpp
   graph/run.cpp graph/runtime.cpp graph/selection.cpp graph/sharing.cpp graph/structs.cpp
-  graph/tracked_storage.cpp graph/unwanted.cpp graph/views.cpp
+  graph/taint.cpp graph/tracked_storage.cpp graph/unwanted.cpp graph/views.cpp
   counting/compaction.cpp counting/histogram.cpp counting/nonzero.cpp
   custom/custom_kernel.cpp custom/custom_task.cpp
   fft/fft.cpp fft/fftw.cpp fft/frequencies.cpp fft/slabs.cpp fft/transform.cpp

@@ -4,6 +4,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
+#include <functional>
 #include <thread>
 
 #include "module.h"
@@ -138,28 +139,61 @@ nb::object to_python(const Piece::Argument& argument, bool on_gpu) {
       "__cuda_array_interface__"_a = interface);
 }
 
-CustomKernel::Callback to_callback(const std::optional<nb::callable>& given) {
-  if (!given) return {};
-  return [function = owner_of(*given)](const Piece& piece) {
+/// It keeps the callbacks and their states where the garbage collector sees them, since a callback
+/// often refers to the owner of its kernel. They are only called while it lives.
+class PythonKernel {
+ public:
+  using Callable = std::optional<nb::callable>;
+
+  PythonKernel(CustomKernel::Definition definition, const Callable& cpu, const Callable& launch,
+               const Callable& setup)
+      : kernel_(with_callbacks(std::move(definition), cpu, launch, setup)) {}
+  PythonKernel(const PythonKernel&) = delete;
+  PythonKernel& operator=(const PythonKernel&) = delete;
+  ~PythonKernel() = default;
+
+  const CustomKernel& kernel() const { return kernel_; }
+
+  static int traverse(PyObject* self, visitproc visit, void* arg) {
+    Py_VISIT(Py_TYPE(self));
+    if (nb::inst_ready(self)) Py_VISIT(nb::inst_ptr<PythonKernel>(self)->kept_.ptr());
+    return 0;
+  }
+
+ private:
+  nb::handle keep(const nb::object& object) {
+    kept_.append(object);
+    return object;
+  }
+
+  CustomKernel::Definition with_callbacks(CustomKernel::Definition definition, const Callable& cpu,
+                                          const Callable& launch, const Callable& setup) {
+    if (cpu) definition.cpu = std::bind_front(call_back, keep(*cpu));
+    if (launch) definition.launch = std::bind_front(call_back, keep(*launch));
+    if (setup) {
+      definition.setup = [this, function = keep(*setup)](const Site& site) {
+        return in_python([&] { return std::any(keep(function(PythonPiece(site)))); });
+      };
+    }
+    return definition;
+  }
+
+  static void call_back(nb::handle function, const Piece& piece) {
     in_python([&] {
       PythonPiece copy(piece);
       copy.offset = piece.offset;
       copy.count = piece.count;
-      if (piece.device_state->has_value()) copy.state = nb::borrow(object_in(piece.state<Kept>()));
+      if (piece.device_state->has_value()) copy.state = nb::borrow(piece.state<nb::handle>());
       nb::list arguments;
       for (const Piece::Argument& argument : piece.arguments)
         arguments.append(to_python(argument, piece.gpu.has_value()));
-      object_in(function)(std::move(copy), *arguments);
+      function(std::move(copy), *arguments);
     });
-  };
-}
+  }
 
-std::function<std::any(const Site&)> to_setup(const std::optional<nb::callable>& given) {
-  if (!given) return {};
-  return [function = owner_of(*given)](const Site& site) {
-    return in_python([&] { return std::any(owner_of(object_in(function)(PythonPiece(site)))); });
-  };
-}
+  nb::list kept_;  // clearing this list is what breaks a cycle
+  CustomKernel kernel_;
+};
 
 KernelArgument to_argument(nb::handle object, std::size_t position) {
   if (nb::isinstance<KernelArgument>(object)) return nb::cast<KernelArgument>(object);
@@ -173,13 +207,13 @@ KernelArgument to_argument(nb::handle object, std::size_t position) {
   return typed ? *typed : to_scalar(object);
 }
 
-void call(const CustomKernel& kernel, const nb::args& objects) {
+void call(const PythonKernel& self, const nb::args& objects) {
   std::vector<KernelArgument> arguments;
   for (const nb::handle object : objects)
     arguments.push_back(to_argument(object, arguments.size()));
   CallUnderWay::await_turn();
   const CallUnderWay under_way;
-  kernel.call(arguments);
+  self.kernel().call(arguments);
 }
 
 void bind_declarations(Module& m) {
@@ -226,9 +260,11 @@ void bind_custom_kernel(Module& m) {
       .def_ro("count", &PythonPiece::count, "Of rows; 0 for `setup`.")
       .def_ro("state", &PythonPiece::state, "What `setup` returned for this device.");
 
-  using Callable = std::optional<nb::callable>;
-  nb::class_<CustomKernel>(
-      m, "CustomKernel",
+  using Callable = PythonKernel::Callable;
+  static const PyType_Slot slots[] = {
+      {Py_tp_traverse, reinterpret_cast<void*>(PythonKernel::traverse)}, {}};
+  nb::class_<PythonKernel>(
+      m, "CustomKernel", nb::type_slots(slots),
       "Your own code as a step that is split by rows over the devices.\n\n"
       "`cpu(piece, *arguments)` gets NumPy views. `cuda` is source text that defines\n"
       "`extern \"C\" __global__ void name(long long offset, long long count, ...)`; instead of "
@@ -237,12 +273,15 @@ void bind_custom_kernel(Module& m) {
       "device's state.")
       .def(
           "__init__",
-          [](CustomKernel* self, std::string name, const Callable& cpu,
+          [](PythonKernel* self, std::string name, const Callable& cpu,
              std::optional<std::string> cuda, const Callable& launch, const Callable& setup,
              Flag threaded, int block, Flag per_element) {
-            new (self)
-                CustomKernel({std::move(name), to_callback(cpu), std::move(cuda).value_or(""),
-                              to_callback(launch), to_setup(setup), threaded, block, per_element});
+            new (self) PythonKernel({.name = std::move(name),
+                                     .cuda = std::move(cuda).value_or(""),
+                                     .threaded = threaded,
+                                     .block = block,
+                                     .per_element = per_element},
+                                    cpu, launch, setup);
           },
           "name"_a, nb::kw_only(), "cpu"_a = nb::none(), "cuda"_a = nb::none(),
           "launch"_a = nb::none(), "setup"_a = nb::none(), "threaded"_a = true, "block"_a = 256,

@@ -4,9 +4,11 @@
 #include <utility>
 
 #include "abreast/creation.h"
+#include "abreast/runtime.h"
 #include "abreast/views.h"
 #include "custom/custom_task.h"
 #include "graph/build.h"
+#include "support/interpreter.h"
 
 namespace abreast {
 
@@ -148,10 +150,15 @@ void CustomKernel::call(std::span<const KernelArgument> arguments) const {
     if (changes(argument.role)) results.emplace_back(*argument.value.array(), array);
   }
   if (results.empty()) return;
+  // Later, what a callback refers to might have changed, or be gone. So its step cannot be set
+  // aside by an interrupt, as the work before it can.
+  const bool runs_now = code_->calls_back();
+  if (runs_now && has_interpreter()) start();
   record_call(std::make_shared<CustomTask>(code_, std::move(parameters)), std::move(ports), {});
   for (const auto& [given, computed] : results) assign(given, computed);
-  // Later, what a callback refers to might have changed, or be gone.
-  if (code_->calls_back()) settle(results.front().first.view());
+  if (!runs_now) return;
+  Queue::of_this_thread().flush(Queue::Interrupts::deferred);
+  settle(results.front().first.view());
 }
 
 void* Piece::checked(std::size_t i, std::optional<DType> dtype, Index bytes, bool writable) const {

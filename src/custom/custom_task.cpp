@@ -30,10 +30,13 @@ class PrivateSums {
       const Layout layout = {argument.dtype, 0, {product(argument.shape)}, {1}};
       const auto own =
           std::make_shared<Buffer>(device.memory().allocate(byte_range(layout).size()));
-      clear_elements(device, {&layout, own->start()});
       sums_.push_back(
           {i, layout, own, {&device.memory(), reinterpret_cast<Address>(argument.first)}});
     }
+  }
+
+  void clear() const {
+    for (const Sum& sum : sums_) clear_elements(device_, {&sum.layout, sum.own->start()});
   }
 
   void stand_in(CustomTask::Arguments& arguments) const {
@@ -43,9 +46,8 @@ class PrivateSums {
     }
   }
 
-  void add_to_shared(std::mutex& mutex) const {
+  void add_to_shared() const {
     for (const Sum& sum : sums_) {
-      const std::scoped_lock lock(mutex);
       add_elements(device_, {&sum.layout, sum.shared}, {&sum.layout, sum.own->start()});
     }
   }
@@ -75,6 +77,19 @@ Index piece_length(const CustomCode& code, Index rows, Index workers) {
   return divide_up(rows, pieces < workers ? pieces : pieces / workers * workers);
 }
 
+/// For as many of the workers as there is room for.
+std::vector<PrivateSums> sums_for(Index workers, Device& device,
+                                  const CustomTask::Arguments& arguments) {
+  std::vector<PrivateSums> sums;
+  try {
+    while (std::ssize(sums) < workers) sums.emplace_back(device, arguments);
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::memory) throw;
+    if (sums.empty()) throw NoRoomToStart(error);
+  }
+  return sums;
+}
+
 void run_on_cpu(const CustomTask& task, const Launch& launch) {
   Device& device = launch.device;
   CustomCode& code = task.code();
@@ -90,12 +105,12 @@ void run_on_cpu(const CustomTask& task, const Launch& launch) {
   const Index pieces = divide_up(launch.rows.size(), length);
   std::atomic<Index> next = 0;
   std::atomic<double> seconds = 0;
-  device.for_each(std::min(workers, pieces), [&](Index) {
-    Index piece = next++;
-    if (piece >= pieces) return;
-    const PrivateSums sums(device, whole);
+  const std::vector<PrivateSums> all_sums = sums_for(std::min(workers, pieces), device, whole);
+  device.for_each(std::ssize(all_sums), [&](Index worker) {
+    const PrivateSums& sums = all_sums[worker];
+    sums.clear();
     const Stopwatch watch;
-    for (; piece < pieces; piece = next++) {
+    for (Index piece = next++; piece < pieces; piece = next++) {
       const Range rows = launch.rows.piece(piece, length);
       CustomTask::Arguments arguments = task.arguments_for(launch, rows);
       sums.stand_in(arguments);
@@ -107,8 +122,8 @@ void run_on_cpu(const CustomTask& task, const Launch& launch) {
       }
     }
     seconds += watch.seconds();
-    sums.add_to_shared(task.partials_mutex());
   });
+  for (const PrivateSums& sums : all_sums) sums.add_to_shared();
   code.seconds_per_row = seconds / static_cast<double>(launch.rows.size());
 }
 

@@ -62,8 +62,6 @@ class CustomTask final : public Task {
   Arguments arguments_for(const Launch& launch, Range rows) const;
   void call_back(const CustomKernel::Callback& callback, const Device& device, const Site& site,
                  Range rows, const Arguments& arguments) const;
-  /// Only under this may a share's partial sums be added to from the host.
-  std::mutex& partials_mutex() const { return partials_mutex_; }
 
   std::string name() const override { return code_->definition.name; }
   void run(const Launch& launch) const override;
@@ -74,7 +72,6 @@ class CustomTask final : public Task {
  private:
   std::shared_ptr<CustomCode> code_;
   std::vector<Parameter> parameters_;
-  mutable std::mutex partials_mutex_;
 };
 
 inline bool goes_by_rows(KernelArgument::Role role) {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "abreast/detail/view.h"
+#include "abreast/error.h"
 #include "devices/device.h"
 #include "support/fingerprint.h"
 
@@ -33,6 +34,21 @@ struct Launch {
   Range rows;                        ///< of axis 0
   Team* team = nullptr;              ///< for cooperative tasks
   std::int64_t* compiles = nullptr;  ///< counts kernels that had to be compiled
+};
+
+/// A task has found no work space, and has changed none of its arrays.
+class NoRoomToStart : public Error {
+ public:
+  explicit NoRoomToStart(const Error& cause) : Error(cause) {}
+
+  /// Runs a part of a task that comes before any write to its arrays.
+  template <class Work>
+  static auto during(Work work) try {
+    return work();
+  } catch (const Error& error) {
+    if (error.kind() != Kind::memory) throw;
+    throw NoRoomToStart(error);
+  }
 };
 
 /// The work of a step.

@@ -49,8 +49,8 @@ std::shared_ptr<Failure> inherited_failure(const Node& node) {
   for (const Port& port : node.ports) {
     if (!port.view.storage || port.access == Access::write) continue;
     if (auto found = TrackedStorage::of(port.view).failure_in(port.view)) {
-      if (found->spoils_values()) return found;
-      failure = std::move(found);
+      if (found->leaves_unwritten()) return found;
+      if (!failure || !failure->spoils_values()) failure = std::move(found);
     }
   }
   return failure;
@@ -86,7 +86,7 @@ Run::Run(std::span<const Node> nodes, DeviceList& devices, PlanCache& plans)
   } catch (...) {
     std::vector<NodeId> all(nodes.size());
     std::iota(all.begin(), all.end(), 0);
-    blame(all);
+    blame(all, Failure::of_step(std::current_exception()));
   }
 }
 
@@ -98,19 +98,24 @@ bool Run::go_on(Backlog& backlog, Journal* journal, bool may_pause) {
     const PlannedStep& step = steps_[next_step_];
     if (pause_is_due && !step.continues_last && (!has_begun_ || can_start_over(step))) return false;
     try {
-      start_piece(backlog, journal, may_pause);
+      if (const std::shared_ptr<Failure> taint = has_begun_ ? nullptr : taint_of(step)) {
+        blame(step.nodes, taint);
+      } else {
+        start_piece(backlog, journal, may_pause);
+      }
       if (backlog.seconds > longest_wait) {
         backlog.synchronize();
         pause_is_due = may_pause;
       }
     } catch (...) {
-      blame(step.nodes);
+      blame(step.nodes, Failure::of_step(std::current_exception()));
       next_piece_ = pieces_;
-      unplaced_.clear();
+      unplaced_.rows.clear();
       backlog.seconds = 0;
     }
     if (next_piece_ == pieces_) next_piece_ = pieces_ = 0;
-    if (pieces_ == 0 && unplaced_.empty()) {
+    if (pieces_ == 0 && unplaced_.rows.empty()) {
+      if (unplaced_.error) unplaced_ = {};
       free_dead_arrays(step);
       has_begun_ = false;
       ++next_step_;
@@ -125,15 +130,16 @@ void Run::place_rows(bool is_timed, bool may_pause) {
   const PlannedStep& step = steps_[next_step_];
   Range rows = {0, step.rows};
   if (std::exchange(has_begun_, true)) {
-    rows = unplaced_.back();
-    unplaced_.pop_back();
+    rows = *unplaced_.rows.begin();
+    unplaced_.rows.remove(rows);
   }
   const auto upcoming = [&](std::size_t ahead) -> const Step* {
     return next_step_ + ahead < steps_.size() ? &steps_[next_step_ + ahead] : nullptr;
   };
-  placement_ = placer_.place(upcoming, next_step_, rows);
+  placement_ = placer_.place(upcoming, next_step_, rows, unplaced_.too_small);
+  if (placement_.shares.empty()) std::rethrow_exception(unplaced_.error);
   rows.begin = placement_.shares.back().rows.end;
-  if (!rows.empty()) unplaced_.push_back(rows);
+  unplaced_.rows.add(rows);
 
   piece_seconds_ = may_pause ? expected_seconds(step, placement_) : 0;
   pieces_ = is_timed || step.continues_last ? 1 : count_pieces(step, piece_seconds_);
@@ -146,10 +152,7 @@ void Run::start_piece(Backlog& backlog, Journal* journal, bool may_pause) {
     Memory* memory = &share.device->memory();
     if (std::ranges::count(backlog.memories, memory) == 0) backlog.memories.push_back(memory);
   }
-  for (const Range undone :
-       execute(steps_[next_step_], placement_, next_piece_, pieces_, journal)) {
-    unplaced_.push_back(undone);
-  }
+  execute(steps_[next_step_], placement_, next_piece_, pieces_, unplaced_, journal);
   ++next_piece_;
   backlog.seconds += piece_seconds_;
 }
@@ -162,10 +165,24 @@ std::vector<bool> Run::unfinished() const {
   return flags;
 }
 
-void Run::blame(std::span<const NodeId> nodes) {
-  const auto failure = std::make_shared<Failure>(std::current_exception());
+void Run::blame(std::span<const NodeId> nodes, const std::shared_ptr<Failure>& failure) {
   failures_.resize(nodes_.size());
-  for (const NodeId node : nodes) failures_[node] = failure;
+  for (const NodeId node : nodes) {
+    failures_[node] = failure;
+    // A node that was only fused or batched with a tainted one taints others in its turn.
+    if (!taints_.empty() && !taints_[node]) taints_.clear();
+  }
+}
+
+std::shared_ptr<Failure> Run::taint_of(const PlannedStep& step) {
+  if (!Failure::any_of_a_step) return nullptr;
+  if (taints_.empty()) taints_ = find_taint(nodes_, failures_);
+  for (const NodeId node : step.nodes) {
+    if (taints_[node]) return taints_[node];
+    // An earlier step of this node has failed.
+    if (!failures_.empty() && failures_[node]) return failures_[node];
+  }
+  return nullptr;
 }
 
 std::shared_ptr<Failure> Run::own_failure(NodeId id) {
@@ -193,6 +210,10 @@ std::shared_ptr<Failure> Run::failure_of(NodeId id, Failures& unseen) {
   std::shared_ptr<Failure> inherited = inherited_failure(nodes_[id]);
   const std::shared_ptr<Failure> own = own_failure(id);
   if (!own) return inherited;
+  if (own->leaves_unwritten() && !(inherited && inherited->leaves_unwritten())) {
+    remember(own, unseen);
+    return own;
+  }
   if (!inherited || !inherited->spoils_values()) {
     remember(own, unseen);
     return !inherited || own->spoils_values() ? own : inherited;

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "graph/tracked_storage.h"
+#include "graph/taint.h"
 #include "plan/plan_cache.h"
 #include "schedule/execute.h"
 
@@ -30,8 +30,6 @@ struct Backlog {
   void synchronize();
 };
 
-using Failures = std::vector<std::shared_ptr<Failure>>;
-
 /// The execution of some nodes, which must outlive it. It throws nothing: errors mark results.
 class Run {
  public:
@@ -52,7 +50,8 @@ class Run {
  private:
   void place_rows(bool is_timed, bool may_pause);
   void start_piece(Backlog& backlog, Journal* journal, bool may_pause);
-  void blame(std::span<const NodeId> nodes);
+  void blame(std::span<const NodeId> nodes, const std::shared_ptr<Failure>& failure);
+  std::shared_ptr<Failure> taint_of(const PlannedStep& step);
   std::shared_ptr<Failure> own_failure(NodeId id);
   std::shared_ptr<Failure> failure_of(NodeId id, Failures& unseen);
 
@@ -61,9 +60,10 @@ class Run {
   Plan own_plan_;  // unless the cache holds it
   std::span<const PlannedStep> steps_;
   Failures failures_;  // by node; empty while there are none
+  Failures taints_;    // by node; empty until it is needed, and after a new failure
 
   std::size_t next_step_ = 0;
-  RowRanges unplaced_;  // of a step that has begun
+  Leftover unplaced_;  // of a step that has begun
   bool has_begun_ = false;
   // Long shares are placed once, and then run piece by piece.
   Placement placement_;

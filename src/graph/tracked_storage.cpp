@@ -53,7 +53,8 @@ std::shared_ptr<Failure> TrackedStorage::find_mark(const Layout& layout) {
   for (const Mark& mark : marks_) {
     const auto is_marked = [&](Range run) { return mark.bytes.overlaps(run); };
     if (!may_overlap(mark.layout, layout) || std::ranges::none_of(bytes, is_marked)) continue;
-    if (mark.failure->spoils_values()) return mark.failure;
+    if (mark.failure->leaves_unwritten()) return mark.failure;
+    if (mark.failure->spoils_values() && !(found && found->spoils_values())) found = mark.failure;
     if (!found && !mark.failure->was_raised()) found = mark.failure;
   }
   return found;

@@ -22,6 +22,15 @@ class Failure {
     shared_->error = std::move(error);
   }
 
+  /// Of a step that did not run to its end, as against one that met bad data.
+  static std::shared_ptr<Failure> of_step(std::exception_ptr error) {
+    auto failure = std::make_shared<Failure>(std::move(error));
+    failure->leaves_unwritten_ = any_of_a_step = true;
+    return failure;
+  }
+  /// Whether this process has ever had one.
+  static inline std::atomic<bool> any_of_a_step = false;
+
   /// The same error, as the mark of a call that it kept from doing anything.
   std::shared_ptr<Failure> harmless() const {
     auto twin = std::make_shared<Failure>(*this);
@@ -31,6 +40,7 @@ class Failure {
 
   /// If not, the call did nothing at all, and its marks lapse once the error has been raised.
   bool spoils_values() const { return spoils_values_; }
+  bool leaves_unwritten() const { return leaves_unwritten_; }
   bool was_raised() const { return shared_->raised; }
   [[noreturn]] void rethrow() const { std::rethrow_exception(shared_->error); }
   [[noreturn]] void raise() const {
@@ -46,6 +56,7 @@ class Failure {
 
   std::shared_ptr<Shared> shared_;
   bool spoils_values_ = true;
+  bool leaves_unwritten_ = false;
 };
 
 /// The storage behind an array: it also knows which threads have recorded work on it, which of its
@@ -76,6 +87,7 @@ class TrackedStorage : public Storage {
   /// The queues whose work has to come before a read, or a write, of some bytes.
   Queues conflicts_with(Range bytes, bool writes);
 
+  bool has_marks() const { return has_marks_; }
   /// Null unless some element of `layout` may be marked.
   std::shared_ptr<Failure> failure_in(const Layout& layout) {
     return has_marks_ ? find_mark(layout) : nullptr;

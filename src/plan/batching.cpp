@@ -9,6 +9,7 @@ bool Batch::try_to_add(PlannedStep& first, const PlannedStep& step) {
   if (step.rows > 1 && step.cost.bytes > 32 * MiB) return false;
   if (step.uses.size() != first.uses.size() || !first.task->batches_with(*step.task)) return false;
   SmallVector<Index, 6> spacing;
+  Index span = 0;
   for (std::size_t i = 0; i < step.uses.size(); ++i) {
     const Use& a = first.uses[i];
     const Use& b = step.uses[i];
@@ -16,10 +17,12 @@ bool Batch::try_to_add(PlannedStep& first, const PlannedStep& step) {
         a.layout.shape != b.layout.shape || a.layout.strides != b.layout.strides) {
       return false;
     }
+    if (b.storage != nullptr && b.layout.strides[0] != 0) span += byte_range(b.layout).size();
     const Index distance = b.layout.offset - a.layout.offset;
     spacing.push_back(members_ == 1 ? distance : spacing_[i]);
     if (distance != spacing.back() * members_) return false;
   }
+  if (step.rows > 1 && span > most_bytes_) return false;
   spacing_ = spacing;
   ++members_;
   first.cost += step.cost;

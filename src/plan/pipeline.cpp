@@ -30,6 +30,7 @@ class Pipeline final : public Task {
         } else {
           stage.sources.push_back({use.layout, false, joined.uses.size()});
           joined.uses.push_back(use);
+          stage.writes_arguments |= use.writes();
         }
       }
     }
@@ -49,22 +50,30 @@ class Pipeline final : public Task {
 
   void run(const Launch& launch) const override {
     Device& device = launch.device;
-    const Index length =
-        std::clamp<Index>(device.speeds().cache_bytes / scratch_row_bytes_, 1, launch.rows.size());
+    const Index room =
+        std::min(device.speeds().cache_bytes, device.memory().capacity() / 16 / device.workers());
+    const Index length = std::clamp<Index>(room / scratch_row_bytes_, 1, launch.rows.size());
     const Index chunks = divide_up(launch.rows.size(), length);
     // With few chunks it is better that all threads work on each.
     const Index workers = chunks >= Index{2} * device.workers() ? device.workers() : 1;
-    std::atomic<Index> next = 0;
-    device.for_each(workers, [&](Index) {
-      std::vector<Buffer> buffers;
-      buffers.reserve(scratch_.size());
-      for (const Layout& layout : scratch_) {
-        buffers.push_back(device.memory().allocate(byte_range(layout, {0, length}).size()));
+    std::atomic<bool> has_written = false;
+    try {
+      std::vector<std::vector<Buffer>> buffers(workers);
+      for (std::vector<Buffer>& own : buffers) {
+        for (const Layout& layout : scratch_) {
+          own.push_back(device.memory().allocate(byte_range(layout, {0, length}).size()));
+        }
       }
-      for (Index chunk = next++; chunk < chunks; chunk = next++) {
-        run_chunk(launch, launch.rows.piece(chunk, length), buffers);
-      }
-    });
+      std::atomic<Index> next = 0;
+      device.for_each(workers, [&](Index worker) {
+        for (Index chunk = next++; chunk < chunks; chunk = next++) {
+          run_chunk(launch, launch.rows.piece(chunk, length), buffers[worker], has_written);
+        }
+      });
+    } catch (const Error& error) {
+      if (has_written || error.kind() != Error::Kind::memory) throw;
+      throw NoRoomToStart(error);
+    }
   }
 
  private:
@@ -77,13 +86,15 @@ class Pipeline final : public Task {
   struct Stage {
     std::shared_ptr<const Task> task;
     std::vector<Source> sources;
+    bool writes_arguments = false;
   };
 
   static bool is_read_by_later(const Use& use, std::span<const PlannedStep> later) {
     return !later.empty() && std::ranges::count(later.front().uses, use.storage, &Use::storage) > 0;
   }
 
-  void run_chunk(const Launch& launch, Range rows, const std::vector<Buffer>& buffers) const {
+  void run_chunk(const Launch& launch, Range rows, const std::vector<Buffer>& buffers,
+                 std::atomic<bool>& has_written) const {
     for (const Stage& stage : stages_) {
       SmallVector<Argument, 6> arguments;
       for (const auto& [layout, is_scratch, position] : stage.sources) {
@@ -91,6 +102,7 @@ class Pipeline final : public Task {
                                                        -byte_range(scratch_[position], rows).begin
                                                  : launch.arguments[position].origin});
       }
+      if (stage.writes_arguments && !has_written) has_written = true;
       stage.task->run({launch.device, arguments, rows, nullptr, launch.compiles});
     }
   }

@@ -1,5 +1,6 @@
 #include "plan/plan.h"
 
+#include <algorithm>
 #include <array>
 #include <ranges>
 #include <unordered_map>
@@ -17,7 +18,11 @@ namespace {
 void lower_and_batch(const Fusion& fusion, std::span<const Node> nodes, const DeviceList& devices,
                      bool batching, Plan& plan) {
   std::vector<PlannedStep>& steps = plan.steps;
-  Batch batch;
+  Index least_capacity = host_memory().capacity();
+  for (const ListedDevice& listed : devices.devices()) {
+    least_capacity = std::min(least_capacity, listed.device->memory().capacity());
+  }
+  Batch batch(least_capacity / 4);
   NodeId first_root = 0;  // of the group that began the last step
   for (const Group& group : std::views::reverse(fusion.groups())) {
     const std::size_t before = steps.size();

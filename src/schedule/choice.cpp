@@ -1,6 +1,7 @@
 #include "schedule/choice.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "schedule/splitting.h"
 #include "support/settings.h"
@@ -133,6 +134,17 @@ void Choice::add_later_losses(FunctionRef<double(std::size_t place)> loss) {
     option.with_credit += later;
     option.without_moves += later;
   }
+}
+
+Wish Choice::wish() const {
+  const Option& ideal = best(&Option::without_moves);
+  double second = std::numeric_limits<double>::infinity();
+  for (const Option& option : options_) {
+    if (&option != &ideal && option.shares.size() == 1)
+      second = std::min(second, option.without_moves);
+  }
+  return {ideal.shares.size() == 1 ? ideal.shares[0].device : nullptr,
+          second - ideal.without_moves};
 }
 
 // TUNE begin

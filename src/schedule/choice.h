@@ -32,6 +32,8 @@ class Choice {
   void add_later_losses(FunctionRef<double(std::size_t place)> loss);
 
   void trace() const;  // TUNE
+  /// None if a split would be best.
+  Wish wish() const;
   const Option& best(double Option::* measure) const;
 
  private:

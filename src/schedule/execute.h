@@ -1,18 +1,14 @@
 #pragma once
 
-#include "schedule/journal.h"
-#include "schedule/placement.h"
+#include "schedule/attempt.h"
 
 namespace abreast::detail {
 
-using RowRanges = SmallVector<Range, 2>;
-
 /// Makes room, moves the data that the shares need, and runs one of so many equal pieces of each.
-/// GPUs may still be at work when it returns, unless there is a journal to time them for.
-///
-/// Returns the rows that a device has left undone by failing, for others to take.
-RowRanges execute(const Step& step, Placement& placement, Index piece, Index pieces,
-                  Journal* journal);
+/// GPUs may still be at work when it returns, unless there is a journal to time them for. The rows
+/// of a device that fails, or has no room, are added to `leftover`.
+void execute(const Step& step, Placement& placement, Index piece, Index pieces, Leftover& leftover,
+             Journal* journal);
 
 void free_dead_arrays(const Step& step);
 

@@ -54,6 +54,12 @@ std::uint64_t form_of(const Step& step, const Devices& devices) {
   return form.value();
 }
 
+std::shared_ptr<Experience> find_form(std::uint64_t form) {
+  const std::scoped_lock lock(forms().mutex);
+  const auto found = forms().by_form.find(form);
+  return found != forms().by_form.end() ? found->second : nullptr;
+}
+
 }  // namespace
 
 std::shared_ptr<Experience> Experience::of(const Step& step, const Devices& devices) {
@@ -70,9 +76,14 @@ std::shared_ptr<Experience> Experience::of(const Step& step, const Devices& devi
 }
 
 void Experience::note_host_read(std::uint64_t form) {
-  const std::scoped_lock lock(forms().mutex);
-  const auto found = forms().by_form.find(form);
-  if (found != forms().by_form.end()) found->second->read_since_ = true;
+  if (const std::shared_ptr<Experience> maker = find_form(form)) maker->read_since_ = true;
+}
+
+void Experience::note_wish(std::uint64_t form, const Wish& wish) {
+  const std::shared_ptr<Experience> maker = find_form(form);
+  if (!maker) return;
+  const std::scoped_lock lock(*maker);
+  maker->readers_wish_ = wish;
 }
 
 // The first runs pay for compiling, planning and touching new memory, so their least counts. After
@@ -95,6 +106,7 @@ double Experience::Series::value(double expected) const {
 
 void Experience::count_run(double seconds) {
   read_before_ = read_since_.exchange(false);
+  readers_wish_ = {};
   seconds_spent_ += seconds;
   ++runs_;
 }

@@ -38,6 +38,12 @@ struct Sample {
   std::unique_ptr<Moment> after_delivery = nullptr;
 };
 
+/// Where a step would like its inputs, and what it loses anywhere else.
+struct Wish {
+  const Device* device = nullptr;
+  double seconds = 0;
+};
+
 /// What has been learned about one form of step on one set of devices. Steps have one form if they
 /// do the same on arrays of about the same size. Lock it for all but the static functions and
 /// `add`.
@@ -52,9 +58,10 @@ class Experience {
   struct Habit {
     Shares shares;
     double seconds = 0;
-    int runs_left = 0;              ///< for which that stands without another look
-    std::uint64_t situation = 0;    ///< in which it stands
-    float credit = 0;               ///< that the inputs earn at each run
+    int runs_left = 0;            ///< for which that stands without another look
+    std::uint64_t situation = 0;  ///< in which it stands
+    float credit = 0;             ///< that the inputs earn at each run
+    Wish wish;
     std::uint64_t last_run_at = 0;  ///< by `Hints::clock`
     /// For each set of devices that has had the step twice running, what it then spent on fetching
     /// inputs that had been written in between. Such moves, as of a halo, come back at each run.
@@ -64,6 +71,7 @@ class Experience {
   static std::shared_ptr<Experience> of(const Step& step, const Devices& devices);
   /// Tells the form that made an array that the program has read it on the host.
   static void note_host_read(std::uint64_t form);
+  static void note_wish(std::uint64_t form, const Wish& wish);
 
   explicit Experience(std::uint64_t form) : form_(form) {}
 
@@ -75,6 +83,8 @@ class Experience {
 
   /// Whether the program has read the last two results on the host.
   bool results_are_read() const { return read_before_ && read_since_; }
+  /// Of the step that has read the last result, if that was in another plan.
+  const Wish& readers_wish() const { return readers_wish_; }
   void count_run(double seconds);
 
   void add(Sample sample);
@@ -122,6 +132,7 @@ class Experience {
 
   std::mutex mutex_;  // guards all below
   bool read_before_ = false;
+  Wish readers_wish_;
   Habit habit_;
   std::int64_t runs_ = 0;
   double seconds_spent_ = 0;

@@ -92,6 +92,9 @@ bool fits(const Step& step, const Share& share) {
 
 bool can_stream(const Step& step, const Share& share) {
   if (share.device->is_host() || step.task->cooperative() || !can_split(step)) return false;
+  for (const Use& use : step.uses) {
+    if (use.writes() && !is_partial(use) && !divides(step, use)) return false;
+  }
   Index least = 0;
   for (const Part& part : parts_of(step, share.rows.piece(0, 1))) least += part.bytes.size();
   return with_slack(least) <= share.device->memory().capacity();

@@ -18,6 +18,8 @@ class Hints {
   std::atomic<int> host_readers = 0;
   /// The form of the step that wrote it last, if that was placed with care; else 0.
   std::atomic<std::uint64_t> maker = 0;
+  /// Whether that form wants to hear where the next reader would like it.
+  std::atomic<bool> maker_asks = false;
 
   /// Grows with each step that is placed with care.
   static inline std::atomic<std::uint64_t> clock = 1;

@@ -8,10 +8,11 @@ namespace abreast::detail {
 
 Outlook::Outlook(Upcoming upcoming, const Devices& devices, std::uint32_t era) : devices_(devices) {
   const ByPlace zeros = ByPlace::filled(devices.size() + 1, 0);
-  std::unordered_map<const Storage*, Wish> wishes;
+  std::unordered_map<const Storage*, Preference> preferences;
   for (std::size_t i = 0; i < horizon && upcoming(i) != nullptr; ++i) {
     losses_.push_back(zeros);
-    for (const Use& use : upcoming(i)->uses) wishes.try_emplace(use.storage, Wish{{}, zeros, i});
+    for (const Use& use : upcoming(i)->uses)
+      preferences.try_emplace(use.storage, Preference{{}, zeros, i});
   }
 
   for (std::size_t i = losses_.size(); i-- > 0;) {
@@ -27,9 +28,10 @@ Outlook::Outlook(Upcoming upcoming, const Devices& devices, std::uint32_t era) :
     const Parts parts = parts_of(step, {0, step.rows});
     Parts from_outside;
     for (const Part& part : parts) {
-      const Wish& wish = wishes.at(part.storage);
-      if (wish.bytes.overlaps(part.bytes)) add_losses(part, wish, move_seconds(part), losses_[i]);
-      if (part.read && wish.first_step == i) from_outside.push_back(part);
+      const Preference& preference = preferences.at(part.storage);
+      if (preference.bytes.overlaps(part.bytes))
+        add_losses(part, preference, move_seconds(part), losses_[i]);
+      if (part.read && preference.first_step == i) from_outside.push_back(part);
     }
     if (i == 0) break;
 
@@ -38,13 +40,13 @@ Outlook::Outlook(Upcoming upcoming, const Devices& devices, std::uint32_t era) :
       seconds[place] += losses_[i][place];
     const double least = std::ranges::min(seconds);
     for (const Part& part : parts) {
-      Wish& wish = wishes.at(part.storage);
-      if (part.bytes.contains(wish.bytes)) wish = {{}, zeros, wish.first_step};
+      Preference& preference = preferences.at(part.storage);
+      if (part.bytes.contains(preference.bytes)) preference = {{}, zeros, preference.first_step};
       if (!part.read) continue;
-      wish.bytes = wish.bytes.hull(part.bytes);
+      preference.bytes = preference.bytes.hull(part.bytes);
       for (std::size_t place = 0; place < seconds.size(); ++place) {
         const double loss = std::min(seconds[place] - least, move_seconds(part));
-        wish.losses[place] = std::max(wish.losses[place], loss);
+        preference.losses[place] = std::max(preference.losses[place], loss);
       }
     }
   }
@@ -77,18 +79,18 @@ Outlook::ByPlace Outlook::own_seconds(const Step& step, const Forecast& forecast
   return seconds;
 }
 
-void Outlook::add_losses(const Part& part, const Wish& wish, double move_seconds,
+void Outlook::add_losses(const Part& part, const Preference& preference, double move_seconds,
                          ByPlace& losses) const {
   // An array that is only read also stays where it is.
   double most = move_seconds;
   for (std::size_t place = 0; place < devices_.size() && !part.written; ++place) {
     const Memory& memory = devices_[place].device->memory();
     if (part.storage->valid_bytes(memory, part.bytes) == part.bytes.size()) {
-      most = std::min(most, wish.losses[place]);
+      most = std::min(most, preference.losses[place]);
     }
   }
   for (std::size_t place = 0; place < losses.size(); ++place) {
-    losses[place] += std::min(wish.losses[place], most);
+    losses[place] += std::min(preference.losses[place], most);
   }
 }
 

@@ -20,14 +20,15 @@ class Outlook {
 
  private:
   using ByPlace = SmallVector<double, 4>;
-  struct Wish {
+  struct Preference {
     Range bytes;
     ByPlace losses;
     std::size_t first_step = 0;  ///< to use the storage
   };
 
   ByPlace own_seconds(const Step& step, const Forecast& forecast, const Parts& from_outside) const;
-  void add_losses(const Part& part, const Wish& wish, double move_seconds, ByPlace& losses) const;
+  void add_losses(const Part& part, const Preference& preference, double move_seconds,
+                  ByPlace& losses) const;
 
   Devices devices_;
   std::vector<ByPlace> losses_;

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "schedule/choice.h"
+#include "schedule/handover.h"
 #include "schedule/splitting.h"
 #include "support/settings.h"
 
@@ -16,6 +17,8 @@ namespace {
 /// only once in this long, or in so many runs.
 constexpr double seconds_between_looks = 3e-3;
 constexpr double most_runs_between_looks = 64;
+/// On any GPU.
+constexpr double least_launch_seconds = 4e-6;
 
 Device* host_among(const Devices& devices) {
   for (const ListedDevice& listed : devices) {
@@ -38,9 +41,8 @@ std::uint64_t inputs_missing(const Step& step, Range rows, const Memory& memory)
 
 /// Whether one thread of the host is done before any other device would have started.
 bool is_trifle(const Step& step, Range rows, const Device& host, const Memory& memory) {
-  constexpr double launch_seconds = 4e-6;
   return !step.task->is_foreign() && step.task->teamwork() != Teamwork::all_devices &&
-         step.cost.seconds_at(host.described_speeds()) * host.workers() < launch_seconds &&
+         step.cost.seconds_at(host.described_speeds()) * host.workers() < least_launch_seconds &&
          inputs_missing(step, rows, memory) == 0;
 }
 
@@ -65,28 +67,18 @@ std::uint64_t situation_of(const Step& step, Range rows, Device& device, const D
   return inputs_missing(step, rows, device.memory()) << 1 | (due.empty() ? 0 : 1);
 }
 
-/// Gives the inputs what they earn by this run, and the results the most
-/// that an input has. If the inputs have `moved`, their credit is spent.
-void pass_on_credit(const Step& step, Experience& experience, std::uint32_t era, bool moved) {
-  const Experience::Habit& habit = experience.habit();
-  float ripe = 0;
-  float all = 0;
-  for (const Use& use : step.uses) {
-    if (use.storage == nullptr || !use.reads()) continue;
-    if (std::ranges::find(step.uses, use.storage, &Use::storage) != &use) continue;
-    Hints& hints = use.storage->hints();
-    const float own_ripe = moved ? 0 : hints.credit(era);
-    const float own_all = moved ? 0 : std::min(hints.all_credit() + habit.credit, 1.0F);
-    hints.set_credit(own_ripe, own_all, era);
-    ripe = std::max(ripe, own_ripe);
-    all = std::max(all, own_all);
-  }
-  for (const Use& use : step.uses) {
-    if (use.storage == nullptr || !use.writes()) continue;
-    Hints& hints = use.storage->hints();
-    hints.maker.store(use.last ? 0 : experience.form(), std::memory_order_relaxed);
-    if (all > hints.all_credit()) hints.set_credit(ripe, all, era);
-  }
+/// A wish is never worth more than moving the results.
+void heed(const Wish& wish, const Step& step, const Devices& devices, const Forecast& forecast,
+          Choice& choice) {
+  if (wish.device == nullptr) return;
+  Index bytes = 0;
+  for (const Part& part : parts_of(step, {0, step.rows}))
+    bytes += part.written ? part.bytes.size() : 0;
+  const double loss =
+      std::min(wish.seconds, forecast.link_of(*devices.back().device).seconds(bytes));
+  choice.add_later_losses([&](std::size_t place) {
+    return place < devices.size() && devices[place].device == wish.device ? 0 : loss;
+  });
 }
 
 /// Takes the best option, notes it in the habit, and returns whether it moves the data for good.
@@ -97,6 +89,7 @@ bool decide(const Choice& choice, Experience::Habit& habit) {
   const bool on_credit = chosen.with_moves > without_credit.with_moves;
   habit.shares = chosen.shares;
   habit.seconds = chosen.seconds;
+  habit.wish = choice.wish();
   const double forgone = chosen.without_moves - ideal.without_moves;
   const double move = ideal.with_moves - ideal.without_moves;
   habit.credit = forgone > 0 && move > 0 ? static_cast<float>(forgone / move) : 0;
@@ -114,16 +107,24 @@ double seconds_on_quickest(const Step& step, const Devices& devices, Experience&
 
 }  // namespace
 
-Placement Placer::place(Upcoming upcoming, std::size_t position, Range rows) {
-  Placement placement = choose(upcoming, position, rows);
-  Device* first = placement.shares[0].device;
-  if (!first->is_host()) busy_device_ = placement.shares.size() == 1 ? first : nullptr;
-  return placement;
+Placement Placer::place(Upcoming upcoming, std::size_t position, Range rows,
+                        std::span<const Device* const> barred) {
+  while (true) {
+    Devices devices = list_.devices_for(*upcoming(0)->task);
+    devices.erase_if(
+        [&](const ListedDevice& listed) { return std::ranges::count(barred, listed.device) > 0; });
+    if (devices.empty()) return {};
+    Placement placement = choose(upcoming, position, rows, devices);
+    if (placement.shares.empty()) continue;
+    Device* first = placement.shares[0].device;
+    if (!first->is_host()) busy_device_ = placement.shares.size() == 1 ? first : nullptr;
+    return placement;
+  }
 }
 
-Placement Placer::choose(Upcoming upcoming, std::size_t position, Range rows) {
+Placement Placer::choose(Upcoming upcoming, std::size_t position, Range rows,
+                         const Devices& devices) {
   const Step& step = *upcoming(0);
-  const Devices devices = list_.devices_for(*step.task);
   const bool may_grow = list_.may_grow() && step.task->runs_on(DeviceKind::cuda);
   if (devices[0].share > 0 || (devices.size() == 1 && !may_grow)) {
     if (devices.size() == 1 && devices[0].device->is_host()) return {{{devices[0].device, rows}}};
@@ -134,11 +135,12 @@ Placement Placer::choose(Upcoming upcoming, std::size_t position, Range rows) {
   }
   if (settings().repeatable) {
     const double seconds = step.cost.seconds_at(devices[0].device->described_speeds());
-    if (may_grow) list_.prepare_for(step.task->is_foreign() ? 1 : seconds);
-    return {repeatable_shares(step, rows, list_.devices_for(*step.task))};
+    if (may_grow && list_.prepare_for(step.task->is_foreign() ? 1 : seconds)) return {};
+    return {repeatable_shares(step, rows, devices)};
   }
   if (Device* host = host_among(devices);
       host != nullptr && is_trifle(step, rows, *host, host->memory())) {
+    tell_makers(step, {host, 2 * least_launch_seconds});
     return {{{host, rows}}};
   }
   return place_by_experience(upcoming, position, rows, devices);
@@ -169,7 +171,7 @@ Placement Placer::place_by_experience(Upcoming upcoming, std::size_t position, R
   const bool cost_is_known = scouts || !step.task->is_foreign();
   if (!list_.is_prepared() && cost_is_known &&
       list_.prepare_for(seconds_on_quickest(step, devices, *experience))) {
-    return choose(upcoming, position, rows);
+    return {};
   }
 
   enter_era_of(position);
@@ -180,6 +182,7 @@ Placement Placer::place_by_experience(Upcoming upcoming, std::size_t position, R
   const auto situation = [&] {
     return situation_of(step, rows, *habit.shares[0].device, placement.destinations);
   };
+  const bool ends_plan = upcoming(1) == nullptr;
   bool moved = false;
   if (habit.runs_left > 0 && habit.situation == situation()) {
     --habit.runs_left;
@@ -187,9 +190,10 @@ Placement Placer::place_by_experience(Upcoming upcoming, std::size_t position, R
   } else {
     experience->catch_up();
     const Forecast forecast(step, devices, experience.get(), placement.destinations, era_);
-    const bool ends_plan = upcoming(1) == nullptr;
     Choice choice(step, rows, devices, forecast, habit, {busy_device_, ends_plan});
-    if (!ends_plan && devices.size() > 1 && choice.depends_on_later_steps()) {
+    if (ends_plan) {
+      heed(experience->readers_wish(), step, devices, forecast, choice);
+    } else if (devices.size() > 1 && choice.depends_on_later_steps()) {
       if (!outlook_ || !(outlook_->devices() == devices)) {
         lock.unlock();  // later steps may have this form too
         outlook_ = std::make_unique<Outlook>(upcoming, devices, era_);
@@ -215,7 +219,11 @@ Placement Placer::place_by_experience(Upcoming upcoming, std::size_t position, R
   placement.seconds = habit.seconds;
   experience->count_run(habit.seconds);
   habit.last_run_at = Hints::clock++;
-  pass_on_credit(step, *experience, era_, moved);
+  pass_on_credit(step, habit.credit, moved, era_);
+  const Wish wish = habit.wish;
+  lock.unlock();
+  tell_makers(step, wish);
+  sign_results(step, experience->form(), ends_plan);
   return placement;
 }
 

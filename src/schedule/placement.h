@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "schedule/outlook.h"
 
@@ -25,10 +26,13 @@ class Placer {
 
   /// Places some of `rows` of the step `upcoming(0)`, from their first on: all of them, unless
   /// their cost has to be found out first. `position` is that of the step in the plan.
-  Placement place(Upcoming upcoming, std::size_t position, Range rows);
+  /// Without the `barred` devices; if that leaves none, there are no shares.
+  Placement place(Upcoming upcoming, std::size_t position, Range rows,
+                  std::span<const Device* const> barred);
 
  private:
-  Placement choose(Upcoming upcoming, std::size_t position, Range rows);
+  /// No shares mean that the list has grown, and that the step has to be placed anew.
+  Placement choose(Upcoming upcoming, std::size_t position, Range rows, const Devices& devices);
   Placement place_by_experience(Upcoming upcoming, std::size_t position, Range rows,
                                 const Devices& devices);
   /// An era is a stretch of steps with one outlook.

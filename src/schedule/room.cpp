@@ -53,9 +53,13 @@ bool Room::make_for_all(Shares& shares, bool alone) {
         leave();
         return false;
       }
-    } catch (...) {
+    } catch (const Error& error) {
       share.device->memory().examine();
       if (share.device->has_failed()) continue;
+      leave();
+      if (error.kind() == Error::Kind::memory) throw Refusal(error, share.device);
+      throw;
+    } catch (...) {
       leave();
       throw;
     }

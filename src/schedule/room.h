@@ -7,6 +7,12 @@ namespace abreast::detail {
 /// Room for the shares of a step, which no other step takes away while it lives.
 class Room {
  public:
+  /// A device has no room for its share, even if that is streamed.
+  struct Refusal : Error {
+    Refusal(const Error& cause, const Device* refusing) : Error(cause), device(refusing) {}
+    const Device* device;
+  };
+
   /// Evicts other arrays where it must, and marks as streamed the shares that get no room even so.
   /// It passes over devices that have failed.
   Room(const Step& step, Shares& shares, const Destinations& destinations);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "devices/kernel.h"
-#include "schedule/streaming.h"
 #include "support/units.h"
 
 namespace abreast::detail {
@@ -51,7 +50,7 @@ Index ShareRun::fetch(Storage::Sources sources) {
     moved += use.storage->fetch(passes_through(use) ? host_memory() : memory(),
                                 use.bytes(share_.rows), sources);
   }
-  bytes_moved_ += moved;
+  progress_.bytes_moved += moved;
   return moved;
 }
 
@@ -109,7 +108,7 @@ void ShareRun::deliver() {
     delivered += bytes.size();
   }
   if (delivered == 0) return;
-  bytes_moved_ += delivered;
+  progress_.bytes_moved += delivered;
   count_traffic(delivered);
   note(&Sample::after_delivery);
 }
@@ -129,20 +128,24 @@ void ShareRun::run(Team* team, bool timed) {
   }
   count_traffic(fetch(Storage::Sources::any));
   const SmallVector<Argument, 6> arguments = arrange_arguments();
-  has_begun_ = true;
   if (share_.streamed) {
-    const Traffic traffic = stream(*step_, share_, arguments);
-    bytes_moved_ += traffic.bytes_in + traffic.bytes_out;
-    compiles_ = traffic.compiles;
-    count_traffic(traffic.bytes_in + traffic.bytes_out);
+    const Index before = progress_.bytes_moved;
+    stream(*step_, share_, arguments, progress_);
+    count_traffic(progress_.bytes_moved - before);
     note(&Sample::after_delivery);
   } else {
     note(&Sample::start);
-    device.run(*step_->task, {device, arguments, share_.rows, team, &compiles_});
+    try {
+      may_have_written_ = true;
+      device.run(*step_->task, {device, arguments, share_.rows, team, &progress_.compiles});
+    } catch (const NoRoomToStart&) {
+      may_have_written_ = false;
+      throw;
+    }
     note(&Sample::end);
     if (!placement_->destinations.empty()) deliver();
   }
-  if (team != nullptr) bytes_moved_ += team->bytes_received();
+  if (team != nullptr) progress_.bytes_moved += team->bytes_received();
   if (watch) {
     memory().synchronize();
     seconds_ = watch->seconds();
@@ -155,27 +158,39 @@ void ShareRun::commit() {
     if (use.storage == nullptr || !use.writes() || share_.rows.empty()) continue;
     const Range bytes = use.bytes(share_.rows);
     if (use.access == Access::accumulate) {
-      bytes_moved_ += use.storage->fetch(memory(), bytes);
+      progress_.bytes_moved += use.storage->fetch(memory(), bytes);
       const Layout elements = flat(use);
       add_elements(*share_.device, {&elements, use.storage->origin(memory())},
                    {&elements, origin_of_partial(*partial++, use)});
     }
-    if (is_delivered(use)) {
-      use.storage->commit(host_memory(), bytes);
-      use.storage->note_copy(memory(), bytes);
-    } else {
-      use.storage->commit(passes_through(use) ? host_memory() : memory(), bytes);
-    }
+    use.storage->commit(passes_through(use) ? host_memory() : memory(), bytes,
+                        /*also_on_host=*/is_delivered(use));
   }
   if (sample_) placement_->learner->add(std::move(*sample_));
 }
 
-bool ShareRun::has_left_traces() const {
-  return has_begun_ && (share_.streamed || !memory().is_lost());
+bool ShareRun::can_be_taken_over() const {
+  if (!overwrites_input(*step_)) return true;
+  if (!share_.streamed) return !may_have_written_ || memory().is_lost();
+  // The partial sums of the rows that are done go with the share.
+  return !progress_.is_torn && (partials_.empty() || progress_.rows_done.empty());
+}
+
+RangeSet ShareRun::give_up() {
+  RangeSet left(share_.rows);
+  if (!partials_.empty()) return left;
+  for (const Range done : progress_.rows_done) {
+    left.remove(done);
+    for (const Use& use : step_->uses) {
+      if (use.storage != nullptr && use.writes())
+        use.storage->commit(host_memory(), use.bytes(done));
+    }
+  }
+  return left;
 }
 
 ShareRecord ShareRun::record() const {
-  return {share_.device->name(), share_.rows.size(), seconds_, bytes_moved_};
+  return {share_.device->name(), share_.rows.size(), seconds_, progress_.bytes_moved};
 }
 
 }  // namespace abreast::detail

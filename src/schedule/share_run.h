@@ -5,6 +5,7 @@
 #include "devices/team.h"
 #include "schedule/journal.h"
 #include "schedule/placement.h"
+#include "schedule/streaming.h"
 
 namespace abreast::detail {
 
@@ -26,11 +27,14 @@ class ShareRun {
   /// Once no share is running any more.
   void commit();
 
-  /// Whether it may have changed bytes that are still of use.
-  bool has_left_traces() const;
+  // After a failure:
+  /// Whether the rows that are left would find their inputs as they were.
+  bool can_be_taken_over() const;
+  /// Commits the rows that a stream has finished, and returns the others.
+  RangeSet give_up();
 
   ShareRecord record() const;
-  std::int64_t compiles() const { return compiles_; }
+  std::int64_t compiles() const { return progress_.compiles; }
 
  private:
   Memory& memory() const { return share_.device->memory(); }
@@ -48,9 +52,8 @@ class ShareRun {
   const Placement* placement_;
   SmallVector<Buffer, 1> partials_;  // one for each use that accumulates
   std::optional<Sample> sample_;
-  bool has_begun_ = false;
-  Index bytes_moved_ = 0;
-  std::int64_t compiles_ = 0;
+  StreamProgress progress_;  // also counts the bytes and compiles of a share that is not streamed
+  bool may_have_written_ = false;
   double seconds_ = 0;
 };
 

@@ -230,11 +230,12 @@ Index Storage::fetch(Memory& memory, Range range, Sources sources) {
   return moved;
 }
 
-void Storage::commit(Memory& memory, Range range) {
+void Storage::commit(Memory& memory, Range range, bool also_on_host) {
   hints_.note_write();
   const std::scoped_lock lock(mutex_);
   for (Replica& replica : replicas_) {
-    if (replica.origin.memory == &memory) {
+    if (replica.origin.memory == &memory ||
+        (also_on_host && replica.origin.memory == &host_memory())) {
       replica.valid.add(range);
       continue;
     }
@@ -245,11 +246,6 @@ void Storage::commit(Memory& memory, Range range) {
     }
     replica.valid.remove(range);
   }
-}
-
-void Storage::note_copy(Memory& memory, Range range) {
-  const std::scoped_lock lock(mutex_);
-  find(memory)->valid.add(range);
 }
 
 void Storage::distrust_other_copies(Memory& memory, Range range) {

@@ -64,9 +64,7 @@ class Storage : Tenant {
   /// Throws if some were only on a device that has failed.
   Index fetch(Memory& memory, Range range, Sources sources = Sources::any);
   /// Notes that a range was written in a memory, which makes all other copies stale.
-  void commit(Memory& memory, Range range);
-  /// Notes that the caller has copied a range to a memory.
-  void note_copy(Memory& memory, Range range);
+  void commit(Memory& memory, Range range, bool also_on_host = false);
   /// Throws as `fetch` would.
   void require_not_lost(Range range);
 

@@ -14,10 +14,11 @@ namespace {
 
 class Stream {
  public:
-  Stream(const Step& step, const Share& share, std::span<const Argument> arguments)
-      : step_(step), device_(*share.device), arguments_(arguments) {}
+  Stream(const Step& step, const Share& share, std::span<const Argument> arguments,
+         StreamProgress& progress)
+      : step_(step), device_(*share.device), arguments_(arguments), progress_(progress) {}
 
-  Traffic run(Range rows) {
+  void run(Range rows) {
     const Memory& memory = device_.memory();
     const Task& task = *step_.task;
     Index room = memory.capacity();
@@ -25,7 +26,7 @@ class Stream {
     for (std::size_t i = 0; i < arguments_.size(); ++i) {
       const Use& use = step_.uses[i];
       if (passes(i)) passing += use.bytes(rows).size();
-      if (!passes(i) && use.storage != nullptr) room -= use.storage->bytes_reserved(memory);
+      if (!passes(i) && use.storage != nullptr) room -= use.bytes(rows).size();
     }
     // Three quarters of the room are left for work space. A task that looks at all of its inputs
     // for any rows gets as few chunks as possible.
@@ -44,7 +45,6 @@ class Stream {
       length = divide_up(length, 2);
       lanes = divide_up(lanes, 2);
     }
-    return traffic_;
   }
 
  private:
@@ -57,6 +57,7 @@ class Stream {
     Location origin = {};
   };
   using Windows = SmallVector<Window, 4>;
+  using Arguments = SmallVector<Argument, 6>;
 
   bool passes(std::size_t i) const {
     return step_.uses[i].storage != nullptr && arguments_[i].origin.memory == nullptr;
@@ -112,53 +113,87 @@ class Stream {
   }
 
   bool run_chunk(Range rows, bool may_give_up) {
-    Traffic traffic;
+    Index bytes_moved = 0;
+    std::int64_t compiles = 0;
     Windows windows;
-    SmallVector<Argument, 6> arguments(arguments_.begin(), arguments_.end());
+    Arguments arguments(arguments_.begin(), arguments_.end());
     try {
       windows = open_windows(rows);
-      for (const auto& [storage, bytes, read, buffer, origin] : windows) {
-        for (std::size_t i = 0; i < arguments.size(); ++i) {
-          const Use& use = step_.uses[i];
-          if (passes(i) && use.storage == storage && bytes.contains(use.bytes(rows)))
-            arguments[i].origin = origin;
-        }
-        if (!read) continue;
-        copy_bytes(origin + bytes.begin, storage->origin(host_memory()) + bytes.begin,
-                   bytes.size());
-        traffic.bytes_in += bytes.size();
+      bytes_moved += fill(windows, rows, arguments);
+      // The user's code counts on one launch at a time, and may have added to a partial sum before
+      // it fails.
+      std::unique_lock lock(launch_mutex_, std::defer_lock);
+      if (step_.task->is_foreign()) lock.lock();
+      try {
+        device_.run(*step_.task, {device_, arguments, rows, nullptr, &compiles});
+      } catch (const NoRoomToStart&) {
+        throw;
+      } catch (...) {
+        may_give_up = may_give_up && !step_.task->is_foreign();
+        throw;
       }
-      device_.run(*step_.task, {device_, arguments, rows, nullptr, &traffic.compiles});
     } catch (const Error& error) {
       if (may_give_up && error.kind() == Error::Kind::memory) return false;
       throw;
     }
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-      const Use& use = step_.uses[i];
-      if (!passes(i) || !use.writes()) continue;
-      const Range bytes = use.bytes(rows);
-      copy_bytes(use.storage->origin(host_memory()) + bytes.begin,
-                 arguments[i].origin + bytes.begin, bytes.size());
-      traffic.bytes_out += bytes.size();
-    }
+    bytes_moved += send_back(rows, arguments);
     const std::scoped_lock lock(mutex_);
-    traffic_.bytes_in += traffic.bytes_in;
-    traffic_.bytes_out += traffic.bytes_out;
-    traffic_.compiles += traffic.compiles;
+    progress_.rows_done.add(rows);
+    progress_.bytes_moved += bytes_moved;
+    progress_.compiles += compiles;
     return true;
+  }
+
+  /// Copies the inputs in, and points the arguments to their windows.
+  Index fill(const Windows& windows, Range rows, Arguments& arguments) const {
+    Index moved = 0;
+    for (const auto& [storage, bytes, read, buffer, origin] : windows) {
+      for (std::size_t i = 0; i < arguments.size(); ++i) {
+        const Use& use = step_.uses[i];
+        if (passes(i) && use.storage == storage && bytes.contains(use.bytes(rows)))
+          arguments[i].origin = origin;
+      }
+      if (!read) continue;
+      copy_bytes(origin + bytes.begin, storage->origin(host_memory()) + bytes.begin, bytes.size());
+      moved += bytes.size();
+    }
+    return moved;
+  }
+
+  Index send_back(Range rows, const Arguments& arguments) {
+    Memory& memory = device_.memory();
+    memory.require_alive();
+    Index moved = 0;
+    try {
+      for (std::size_t i = 0; i < arguments.size(); ++i) {
+        const Use& use = step_.uses[i];
+        if (!passes(i) || !use.writes()) continue;
+        const Range bytes = use.bytes(rows);
+        memory.download(pointer_to(use.storage->origin(host_memory()).address + bytes.begin),
+                        arguments[i].origin.address + bytes.begin, bytes.size());
+        moved += bytes.size();
+      }
+    } catch (...) {
+      const std::scoped_lock lock(mutex_);
+      progress_.is_torn = true;
+      throw;
+    }
+    return moved;
   }
 
   const Step& step_;
   Device& device_;
   std::span<const Argument> arguments_;
-  std::mutex mutex_;  // guards `traffic_`, and the list of rows that are left
-  Traffic traffic_;
+  std::mutex launch_mutex_;
+  std::mutex mutex_;  // guards `progress_`, and the list of rows that are left
+  StreamProgress& progress_;
 };
 
 }  // namespace
 
-Traffic stream(const Step& step, const Share& share, std::span<const Argument> arguments) {
-  return Stream(step, share, arguments).run(share.rows);
+void stream(const Step& step, const Share& share, std::span<const Argument> arguments,
+            StreamProgress& progress) {
+  Stream(step, share, arguments, progress).run(share.rows);
 }
 
 }  // namespace abreast::detail

@@ -1,6 +1,7 @@
 #include <atomic>
 #include <mutex>
 #include <set>
+#include <thread>
 
 #include "helpers.h"
 
@@ -98,6 +99,29 @@ TEST(CustomKernel, AccumulatesOntoWhatIsThere) {
   }
   EXPECT_EQ(integers(sums),
             (Integers{1, 1, 300'001, 600'001, 900'001, 1'200'001, 1'500'001, 1'800'001, 1}));
+}
+
+TEST(CustomKernel, StreamsOneLaunchAtATimeAndCountsEachRowOnce) {
+  std::atomic<int> inside = 0;
+  for (const bool threaded : {false, true}) {
+    const CustomKernel count({.name = "count",
+                              .cpu =
+                                  [&](const Piece& piece) {
+                                    EXPECT_TRUE(++inside == 1 || threaded);
+                                    std::this_thread::sleep_for(std::chrono::microseconds(200));
+                                    *piece.data<double>(1) += static_cast<double>(piece.count);
+                                    --inside;
+                                  },
+                              .threaded = threaded});
+    // The larger sum leaves room for one thread's copy only.
+    for (const Index size : {1, 35'000}) {
+      const Array x = asarray(Doubles(200'000, 1), {2000, 100});
+      const Array sums = asarray(Doubles(size, 0));
+      const auto scope = use("emu:threads=4:memory=1M");
+      count(reads(x), accumulates(sums));
+      EXPECT_EQ(sums[0].item<int>(), 2000);
+    }
+  }
 }
 
 TEST(CustomKernel, TakesViewsWithGapsAndBorrowedMemory) {

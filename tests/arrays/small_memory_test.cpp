@@ -75,6 +75,9 @@ TEST(SmallMemory, EachKindOfStepStreams) {
   const std::function<Array()> exact[] = {
       [&] { return x * x - flip(x, 0); },
       [&] { return reshape(x, {2, -1}) + 1; },
+      [&] { return concat({x, x}, 1); },
+      [&] { return stack({x, x}) * 2; },
+      [&] { return fft::fftshift(x); },
       [&] { return sum(x); },
       [&] { return sum(x, 0); },
       [&] { return max(x, 1); },
@@ -105,7 +108,20 @@ TEST(SmallMemory, WhatCannotBeCutIsAClearErrorUnlessTheCpuIsListed) {
                 testing::AllOf(HasSubstr("out of memory on"), HasSubstr("fft2 cannot be cut")));
     EXPECT_EQ(sum(ones({10})).item<int>(), 10);
   }
-  expect_same_on(capped({2}) + ",cpu", [&] { return fft::fft2(z); }, 1e-15);
+  for (const std::string& list :
+       {capped({2}) + ",cpu", capped({2}) + ":share=1,cpu:share=1", capped({2, 50})}) {
+    expect_same_on(list, [&] { return fft::fft2(real(z)); }, 1e-15);
+  }
+}
+
+TEST(SmallMemory, AnUpdateInPlaceFindsWorkSpace) {
+  for (const Index rows : {440, 470, 480, 490, 500}) {
+    expect_same_on(capped({4}), [&] {
+      const Array x = random_array({rows, 1024}, DType::float64, 1);
+      x(Slice{}, Slice{1, {}}) = x(Slice{}, Slice{0, -1});
+      return x;
+    });
+  }
 }
 
 TEST(SmallMemory, IdleArraysAreEvictedAndComeBack) {

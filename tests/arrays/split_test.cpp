@@ -57,6 +57,15 @@ TEST(Split, OneTransformGoesBySlabs) {
   }
 }
 
+TEST(Split, AResultThatIsReadAtOnceIsStillOnItsDevices) {
+  const Array a = ones({1000});
+  const Array b = ones({1000});
+  wait(a, b);
+  assign(b, a * 2);
+  EXPECT_EQ(doubles(b), Doubles(1000, 2));
+  EXPECT_EQ(sum(b).item<double>(), 2000);
+}
+
 TEST(Split, AStencilExchangesOnlyHalos) {
   constexpr Index width = 100;
   const auto relax = [](const Array& u, int turns) {

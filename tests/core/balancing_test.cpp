@@ -254,6 +254,23 @@ TEST(Placement, LooksAheadToTheStepsThatAreRecorded) {
   EXPECT_LT(machine.parts(first_of(2))[1], 0.5);
 }
 
+TEST(Placement, LearnsWhereTheNextPlanWantsAResult) {
+  const Machine machine(host_and_gpu, /*has_host=*/true);
+  const Array out = empty({10 * million}, DType::int8);
+  const CustomKernel heavy({.name = "heavy", .cpu = [](const Piece&) {}, .threaded = false});
+  const Doubles data(million / 10, 1);
+  // The first step alone is quicker on the host. But its input is half the size of its result.
+  const auto turn = [&] {
+    Array y;
+    const StepRecord first = steps_of([&] { y = asarray(data) * Complex(0, 1); }).at(0);
+    heavy(reads_all(y), writes(out));
+    return machine.parts(first);
+  };
+  EXPECT_EQ(turn()[0], 1);
+  for (int i = 0; i < 40; ++i) turn();
+  EXPECT_EQ(turn()[1], 1);
+}
+
 TEST(Placement, CountsTheWayBackOfAResultThatIsRead) {
   const Machine machine(host_and_gpu, /*has_host=*/true);
   EXPECT_EQ(machine.parts(steps_of([] { ones({million}); }).at(0))[1], 1);

@@ -107,17 +107,42 @@ TEST(Failure, AtAnyLaunchGivesTheRightNumbersOrAnError) {
   EXPECT_GT(raised, 0);
 }
 
-TEST(Failure, HalfWayThroughAStreamedUpdateIsNotRepeated) {
-  const Array x = asarray(Doubles(100'000, 1));
-  const Array y = empty(x.shape());
-  {
-    const auto scope = use("emu:memory=100K:fail=5:share=1,cpu:share=1");
-    assign(y, x + 1);
+TEST(Failure, HalfWayThroughAStreamedUpdateLeavesOnlyTheRestToOthers) {
+  for (const int launch : {1, 5, 40}) {
+    const Array x = asarray(Doubles(100'000, 1));
+    const auto scope =
+        use("emu:memory=100K:fail=" + std::to_string(launch) + ":share=1,cpu:share=1");
+    x += 1;
+    EXPECT_EQ(doubles(x), Doubles(100'000, 2));
+    EXPECT_EQ(device_count(), 1);
   }
-  EXPECT_EQ(doubles(y), Doubles(100'000, 2));
-  const auto scope = use("emu:memory=100K:fail=5:share=1,cpu:share=1");
-  x += 1;
-  EXPECT_THAT(error_of(Kind::device, [&] { doubles(x); }), HasSubstr("emu0 has failed"));
+}
+
+TEST(Failure, NoStepRunsOnWhatWasNeverWritten) {
+  Array indices;
+  {
+    const auto scope = use("emu:fail=2");
+    wait(indices = arange(1000));
+    error_of(Kind::device, [] { wait(ones({5})); });
+  }
+  int calls = 0;
+  const CustomKernel kernel(
+      {.name = "k", .cpu = [&](const Piece&) { ++calls; }, .threaded = false});
+  const auto expect_lost = [](const std::function<void()>& use) {
+    // These leave their bytes in the pool, for the next array to find.
+    wait(full({1000}, Index{1} << 40), full({1000}, Index{1} << 40), full({1000}, Index{1} << 40));
+    EXPECT_THAT(error_of(Kind::device, use), HasSubstr("only on emu0"));
+  };
+  expect_lost([&] { sum(take(ones({1000, 64}), indices, 0)).item<double>(); });
+  expect_lost([&] { kernel(reads(indices * 2), writes(empty({1000}))); });
+  const Array earlier = indices + 1;
+  expect_lost([&] { wait(earlier); });
+  expect_lost([&] { kernel(reads(earlier), writes(empty({1000}))); });
+  EXPECT_EQ(calls, 0);
+  assign(earlier, 3);
+  kernel(reads(earlier), writes(empty({1000})));
+  EXPECT_EQ(calls, 1);
+  error_of(Kind::device, [] { wait(); });
 }
 
 }  // namespace

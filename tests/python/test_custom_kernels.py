@@ -1,8 +1,10 @@
 """The user's own code as a step, and what becomes of a GPU that it breaks."""
 
+import gc
 import os
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import abreast as ab
@@ -76,6 +78,24 @@ def test_an_exception_reaches_the_caller_and_marks_the_result():
     for _ in range(2):
         with pytest.raises(RuntimeError, match="KeyError"):
             x.tolist()
+
+
+def test_a_kernel_in_a_cycle_is_collected():
+    class Solver:
+        def __init__(self):
+            self.kernel = ab.CustomKernel(
+                "k", cpu=self.step, launch=self.step, setup=lambda _: self
+            )
+
+        def step(self, piece, x):
+            assert piece.state is self
+
+    solver = Solver()
+    solver.kernel(ab.updates(ab.zeros(10)))
+    watched = weakref.ref(solver)
+    del solver
+    gc.collect()
+    assert watched() is None
 
 
 def test_mistakes_are_named():

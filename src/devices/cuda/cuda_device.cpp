@@ -20,8 +20,10 @@ void run_kernel(const Kernel& kernel, const Launch& launch) {
   };
   const Range contested = call.contested();
   if (contested.empty()) return start();
-  const Index most = std::min(contested.size(), 256 * MiB / call.vote_bytes());
-  const Buffer votes = launch.device.memory().allocate(most * call.vote_bytes());
+  const Index most = std::min(
+      contested.size(), std::min(256 * MiB, turn.memory().capacity() / 4) / call.vote_bytes());
+  const Buffer votes = NoRoomToStart::during(
+      [&] { return launch.device.memory().allocate(most * call.vote_bytes()); });
   // Clearing one vote here and there costs as much as clearing a hundred side by side.
   const bool clears_all = contested.size() < 64 * call.blocks() * GpuCall::threads_per_block;
   for (Index part = 0; part * most < contested.size(); ++part) {

@@ -4,9 +4,11 @@
 #include <atomic>
 #include <cstring>
 
+#include "abreast/error.h"
 #include "devices/cpu/thread_pool.h"
 #include "devices/cpu/tile_loops.h"
 #include "devices/cuda/driver.h"
+#include "support/scope_exit.h"
 
 namespace abreast::detail {
 namespace {
@@ -68,9 +70,30 @@ class Staging::Chunks {
   std::atomic<Index> next_ = 0;
 };
 
-Staging::Staging(CUcontext primary) : primary_(primary) {}
+// With one lane made now, arrays can leave a card that is too full for another.
+Staging::Staging(CUcontext primary) : primary_(primary) {
+  const CurrentContext context(primary);
+  idle_.push_back(std::make_unique<Lane>());
+}
 
 Staging::~Staging() = default;
+
+std::unique_ptr<Staging::Lane> Staging::take_lane() {
+  std::unique_lock lock(mutex_);
+  if (idle_.empty()) {
+    lock.unlock();
+    try {
+      return std::make_unique<Lane>();
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::memory) throw;
+    }
+    lock.lock();
+    lane_is_idle_.wait(lock, [&] { return !idle_.empty(); });
+  }
+  std::unique_ptr<Lane> lane = std::move(idle_.back());
+  idle_.pop_back();
+  return lane;
+}
 
 void Staging::on_lanes(Index bytes, CUevent after, FunctionRef<void(Lane&, Chunks&)> copy) {
   ThreadPool& threads = copying_threads();
@@ -79,16 +102,14 @@ void Staging::on_lanes(Index bytes, CUevent after, FunctionRef<void(Lane&, Chunk
                 std::clamp(round_up(bytes / (4 * lanes), 4 * KiB), shortest_chunk, longest_chunk));
   threads.for_each(lanes, [&](Index) {
     const CurrentContext context(primary_);
-    std::unique_ptr<Lane> lane;
-    if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
-      lane = std::move(idle_.back());
-      idle_.pop_back();
-    }
-    if (!lane) lane = std::make_unique<Lane>();
+    std::unique_ptr<Lane> lane = take_lane();
+    const ScopeExit give_back([&] {
+      const std::scoped_lock lock(mutex_);
+      idle_.push_back(std::move(lane));
+      lane_is_idle_.notify_one();
+    });
     check(cuStreamWaitEvent(lane->stream, after, 0), "wait for an event");
     copy(*lane, chunks);
-    const std::scoped_lock lock(mutex_);
-    idle_.push_back(std::move(lane));
   });
 }
 

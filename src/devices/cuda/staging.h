@@ -3,6 +3,7 @@
 #include <cuda.h>
 
 #include <array>
+#include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -57,10 +58,12 @@ class Staging {
   struct Lane;
   class Chunks;
 
+  std::unique_ptr<Lane> take_lane();
   void on_lanes(Index bytes, CUevent after, FunctionRef<void(Lane&, Chunks&)> copy);
 
   CUcontext primary_;
   std::mutex mutex_;  // guards `idle_`
+  std::condition_variable lane_is_idle_;
   std::vector<std::unique_ptr<Lane>> idle_;
 };
 

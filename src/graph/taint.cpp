@@ -1,0 +1,53 @@
+#include "graph/taint.h"
+
+#include <ranges>
+#include <unordered_map>
+
+#include "support/layout.h"
+
+namespace abreast::detail {
+namespace {
+
+/// The writes of the nodes so far, to storages that have any taint.
+class Writes {
+ public:
+  std::shared_ptr<Failure> taint_of(const View& view) const {
+    if (const auto found = by_storage_.find(view.storage.get()); found != by_storage_.end()) {
+      for (const auto& [written, taint] : std::views::reverse(found->second)) {
+        if (taint && may_overlap(*written, view)) return taint;
+        if (!taint && covers(*written, view)) return nullptr;
+      }
+    }
+    std::shared_ptr<Failure> mark = TrackedStorage::of(view).failure_in(view);
+    return mark && mark->leaves_unwritten() ? mark : nullptr;
+  }
+
+  void add(const View& view, const std::shared_ptr<Failure>& taint) {
+    if (taint || TrackedStorage::of(view).has_marks() || by_storage_.contains(view.storage.get())) {
+      by_storage_[view.storage.get()].emplace_back(&view, taint);
+    }
+  }
+
+ private:
+  std::unordered_map<const Storage*, std::vector<std::pair<const View*, std::shared_ptr<Failure>>>>
+      by_storage_;
+};
+
+}  // namespace
+
+Failures find_taint(std::span<const Node> nodes, const Failures& own) {
+  Failures taints(nodes.size());
+  Writes writes;
+  for (std::size_t id = 0; id < nodes.size(); ++id) {
+    for (const Port& port : nodes[id].ports) {
+      if (!taints[id] && port.view.storage && port.access != Access::write)
+        taints[id] = writes.taint_of(port.view);
+    }
+    for (const Port& port : nodes[id].ports) {
+      if (port.writes()) writes.add(port.view, own.empty() || !own[id] ? taints[id] : own[id]);
+    }
+  }
+  return taints;
+}
+
+}  // namespace abreast::detail
