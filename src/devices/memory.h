@@ -63,7 +63,7 @@ class Memory : public Pool {
   const std::string& failure() const { return failure_; }
   /// Gives the device up, and says so on standard error the first time.
   void lose(const std::string& failure);
-  /// After an error, finds out whether the device is lost.
+  /// Waits for the device, and so finds out whether it is lost.
   virtual void examine() noexcept {}
   /// How many devices this process has lost.
   static int count_lost();

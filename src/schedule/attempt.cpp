@@ -49,7 +49,8 @@ class Attempt {
   Attempt(const Step& step, const Shares& shares, const Placement& placement)
       : step_(step), is_crowded_(placement.company == Company::crowded) {
     for (const Share& share : shares) runs_.push_back({{step, share, placement}});
-    if (shares.size() > 1 || placement.learner) {
+    // For a GPU that is timed, these copies would be taken for copies from the host.
+    if (shares.size() > 1 || (placement.learner && !shares[0].device->is_host())) {
       for (Entry& entry : runs_) guard(entry, [&] { entry.run.fetch_from_devices(); });
     }
   }

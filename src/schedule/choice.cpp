@@ -147,19 +147,6 @@ Wish Choice::wish() const {
           second - ideal.without_moves};
 }
 
-// TUNE begin
-void Choice::trace() const {
-  printf("  %s:", step_.task->name().substr(0, 20).c_str());
-  for (const Option& o : options_) {
-    printf(" %s[", &o == &best(&Option::with_credit) ? "*" : "");
-    for (const Share& s : o.shares)
-      printf("%s=%.2f", s.device->name().substr(0, 2).c_str(), 1.0 * s.rows.size() / rows_.size());
-    printf(" %.1f/%.1f/%.1f]", o.with_moves * 1e6, o.with_credit * 1e6, o.without_moves * 1e6);
-  }
-  printf("\n");
-  fflush(stdout);
-}
-// TUNE end
 const Option& Choice::best(double Option::* measure) const {
   return *std::ranges::min_element(options_, {}, measure);
 }

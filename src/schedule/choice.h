@@ -31,7 +31,6 @@ class Choice {
   /// `loss` takes the position of a device, or the number of devices for a split.
   void add_later_losses(FunctionRef<double(std::size_t place)> loss);
 
-  void trace() const;  // TUNE
   /// None if a split would be best.
   Wish wish() const;
   const Option& best(double Option::* measure) const;

@@ -131,7 +131,8 @@ Estimate Forecast::estimate(const Share& share, Company company, bool streamed) 
     if (experience_ == nullptr) continue;
     if (const Index missing = part.read ? bytes - storage.valid_bytes(memory, part.bytes) : 0) {
       const double seconds =
-          copying(missing, !on_host && storage.valid_bytes(host_memory(), part.bytes) >= missing);
+          on_host ? link.seconds(missing) * traffic_factor
+                  : copying(missing, storage.valid_bytes(host_memory(), part.bytes) >= missing);
       time.moving += seconds;
       time.on_credit += seconds * discount(storage);
       if (storage.hints().written_after(experience_->habit().last_run_at)) {

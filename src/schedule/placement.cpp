@@ -205,7 +205,6 @@ Placement Placer::place_by_experience(Upcoming upcoming, std::size_t position, R
       });
     }
     moved = decide(choice, habit);
-    if (getenv("TUNE_TRACE")) choice.trace();  // TUNE
     const bool is_routine =
         habit.shares.size() == 1 && !moved && experience->is_sure_of(*habit.shares[0].device);
     habit.runs_left = is_routine ? static_cast<int>(std::min(seconds_between_looks / habit.seconds,
@@ -215,6 +214,7 @@ Placement Placer::place_by_experience(Upcoming upcoming, std::size_t position, R
     placement.shares = habit.shares;
     placement.company = choice.best(&Option::with_credit).company;
     placement.learner = experience;
+    if (host != nullptr) placement.link_to_host = forecast.link_of(*host);
   }
   placement.seconds = habit.seconds;
   experience->count_run(habit.seconds);

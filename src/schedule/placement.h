@@ -17,6 +17,7 @@ struct Placement {
   std::shared_ptr<Experience> learner = nullptr;
   Company company = Company::alone;
   bool scouting = false;
+  Link link_to_host = {};  ///< as it was expected
 };
 
 /// Places the steps of one plan, in their order.

@@ -94,8 +94,25 @@ void ShareRun::note(std::unique_ptr<Moment> Sample::* moment) {
 }
 
 void ShareRun::count_traffic(Index bytes) {
-  if (sample_ && !share_.device->is_host())
-    sample_->traffic_seconds += share_.device->speeds().link.seconds(bytes);
+  if (!sample_ || sample_->scouting) return;
+  Device& device = *share_.device;
+  sample_->traffic_seconds +=
+      (device.is_host() ? placement_->link_to_host : device.speeds().link).seconds(bytes);
+}
+
+void ShareRun::start_sample() {
+  const double part = step_->task->rows_divide_work() ? static_cast<double>(share_.rows.size()) /
+                                                            static_cast<double>(step_->rows)
+                                                      : 1;
+  sample_ = {share_.device, placement_->company, share_.streamed, placement_->scouting,
+             part * step_->cost.amount()};
+  if (!share_.streamed && !lacks_inputs()) return;
+  // The host would wait for the work that makes its inputs anyway, and that is no part of a copy.
+  for (const Use& use : step_->uses) {
+    if (!share_.device->is_host() || use.storage == nullptr || !use.reads()) continue;
+    for (Memory* source : use.storage->memories()) source->examine();
+  }
+  if (!sample_->scouting) note(&Sample::before_fetch);
 }
 
 void ShareRun::deliver() {
@@ -118,14 +135,7 @@ void ShareRun::run(Team* team, bool timed) {
   memory().require_alive();
   std::optional<Stopwatch> watch;
   if (timed) watch.emplace();
-  if (placement_->learner && !share_.rows.empty()) {
-    const double part = step_->task->rows_divide_work() ? static_cast<double>(share_.rows.size()) /
-                                                              static_cast<double>(step_->rows)
-                                                        : 1;
-    sample_ = {&device, placement_->company, share_.streamed, placement_->scouting,
-               part * step_->cost.amount()};
-    if (share_.streamed || lacks_inputs()) note(&Sample::before_fetch);
-  }
+  if (placement_->learner && !share_.rows.empty()) start_sample();
   count_traffic(fetch(Storage::Sources::any));
   const SmallVector<Argument, 6> arguments = arrange_arguments();
   if (share_.streamed) {

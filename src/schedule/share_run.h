@@ -44,6 +44,7 @@ class ShareRun {
   bool lacks_inputs() const;
   SmallVector<Argument, 6> arrange_arguments();
   void deliver();
+  void start_sample();
   void count_traffic(Index bytes);
   void note(std::unique_ptr<Moment> Sample::* moment);
 
