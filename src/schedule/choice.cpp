@@ -13,8 +13,8 @@ namespace {
 constexpr double inertia = 0.98;
 /// For each look, since the program may have gone on to use the form in another way.
 constexpr double memory_of_recurring_moves = 0.998;
-/// Behind another step, most of a launch happens while the device is still busy.
-constexpr double hidden_part_of_launch = 0.6;
+/// Behind another step, the device's part of a launch is hidden, though not the host's.
+constexpr double hidden_part_of_launch = 0.25;
 
 std::size_t position_of(const Devices& devices, const Device* device) {
   return std::ranges::find(devices, device, &ListedDevice::device) - devices.begin();

@@ -20,8 +20,10 @@ constexpr std::int64_t runs_before_trials = 3;
 constexpr double hope_from_model = 0.4;
 constexpr double hope_from_crowd = 0.65;
 constexpr double least_gain_outside_crowd = 0.9;
-/// A device that has not run the step is tried again after so many times the cost of a trial run.
-constexpr double patience = 300;
+/// A device that has lost is tried again after so many times what a trial costs, and after each
+/// further loss twice as many, up to the second number. First trials are the most often misled.
+constexpr double least_patience = 8;
+constexpr double most_patience = 256;
 
 /// Scouting goes on until a piece is long enough that the start of threads does not count.
 constexpr double seconds_to_scout = 5e-3;
@@ -70,7 +72,6 @@ std::shared_ptr<Experience> Experience::of(const Step& step, const Devices& devi
   if (!experience) {
     experience = std::make_shared<Experience>(form);
     experience->amount_ = step.cost.amount();
-    experience->move_seconds_ = step.cost.bytes / devices.back().device->speeds().link.bandwidth;
   }
   return experience;
 }
@@ -127,7 +128,25 @@ void Experience::catch_up() {
       sample.device->memory().examine();
     }
   }
-  std::erase_if(paces_, [&](const Pace& pace) { return pace.stale_at < seconds_spent_; });
+  forget_idle_devices();
+}
+
+void Experience::forget_idle_devices() {
+  constexpr double runs_of_a_trial = 4;
+  constexpr double seconds_to_switch = 100e-6;
+  for (Pace& pace : paces_) {
+    const bool is_in_use = pace.crowded == (habit_.company == Company::crowded) &&
+                           std::ranges::count(habit_.shares, pace.device, &Share::device) > 0;
+    if (is_in_use || pace.last_seconds == 0) continue;
+    const double lost_each_run = std::max(pace.last_seconds - habit_.seconds, habit_.seconds / 10);
+    const double cost = runs_of_a_trial * lost_each_run + 2 * pace.move_seconds + seconds_to_switch;
+    const double patience =
+        std::min(std::ldexp(least_patience, pace.times_forgotten), most_patience);
+    if (seconds_spent_ - pace.last_seen_at < patience * cost) continue;
+    pace = {.device = pace.device,
+            .crowded = pace.crowded,
+            .times_forgotten = pace.times_forgotten + 1};
+  }
 }
 
 const Experience::Pace* Experience::find(const Device& device, bool crowded) const {
@@ -166,13 +185,15 @@ void Experience::learn(const Sample& sample) {
         std::max(total - computing - speeds.launch_seconds, (total - computing) / 2);
     pace.traffic_factor.add(copying / sample.traffic_seconds);
   }
-  pace.last_seconds = total;
-  pace.stale_at = seconds_spent_ + patience * (total * amount_ / sample.amount + move_seconds_);
+  if (pace.last_seconds == 0) pace.move_seconds = sample.traffic_seconds;
+  pace.last_seconds = total * amount_ / sample.amount;
+  pace.last_seen_at = seconds_spent_;
 }
 
-// Short steps need a third run, by which the threads are awake and the caches warm.
+// Short steps keep getting quicker for a few runs, while threads wake and caches fill.
 bool Experience::is_enough(const Series& series, const Pace& pace) {
-  return series.count() >= (pace.last_seconds < 1e-3 ? 3 : 2);
+  if (pace.last_seconds > 10e-3) return series.count() >= 2;
+  return series.count() >= 8 || (series.count() >= 3 && series.latest() >= 0.9 * series.latest(1));
 }
 
 bool Experience::is_sure_of(Device& device) const {

@@ -57,6 +57,7 @@ class Experience {
   /// How the step was placed the last time that this was thought through.
   struct Habit {
     Shares shares;
+    Company company = Company::alone;
     double seconds = 0;
     int runs_left = 0;            ///< for which that stands without another look
     std::uint64_t situation = 0;  ///< in which it stands
@@ -105,7 +106,9 @@ class Experience {
    public:
     void add(double value) { values_[count_++ % values_.size()] = value; }
     std::size_t count() const { return count_; }
-    double latest() const { return values_[(count_ - 1) % values_.size()]; }
+    double latest(std::size_t back = 0) const {
+      return values_[(count_ - 1 - back) % values_.size()];
+    }
     double value(double expected) const;
 
    private:
@@ -118,12 +121,15 @@ class Experience {
     bool crowded = false;
     Series seconds_per_amount = {};
     Series traffic_factor = {};
-    double last_seconds = 0;
-    double stale_at = 0;  ///< in terms of `seconds_spent_`
+    double last_seconds = 0;  ///< as for all rows
+    double last_seen_at = 0;  ///< in terms of `seconds_spent_`
+    double move_seconds = 0;  ///< that its first run has spent on bringing the data
+    int times_forgotten = 0;
   };
 
   const Pace* find(const Device& device, bool crowded) const;
   void learn(const Sample& sample);
+  void forget_idle_devices();
   double guess_for_foreign_code(const Step& step, const Device& device) const;
   static bool is_enough(const Series& series, const Pace& pace);
 
@@ -136,8 +142,7 @@ class Experience {
   Habit habit_;
   std::int64_t runs_ = 0;
   double seconds_spent_ = 0;
-  double amount_ = 0;  // of a whole step, and the time to move its arrays
-  double move_seconds_ = 0;
+  double amount_ = 0;  // of a whole step
   std::vector<Pace> paces_;
   std::deque<std::pair<std::int64_t, Sample>> pending_;  // with their runs
 

@@ -88,6 +88,7 @@ bool decide(const Choice& choice, Experience::Habit& habit) {
   const Option& ideal = choice.best(&Option::without_moves);
   const bool on_credit = chosen.with_moves > without_credit.with_moves;
   habit.shares = chosen.shares;
+  habit.company = chosen.company;
   habit.seconds = chosen.seconds;
   habit.wish = choice.wish();
   const double forgone = chosen.without_moves - ideal.without_moves;
@@ -212,7 +213,7 @@ Placement Placer::place_by_experience(Upcoming upcoming, std::size_t position, R
                                  : 0;
     habit.situation = situation();
     placement.shares = habit.shares;
-    placement.company = choice.best(&Option::with_credit).company;
+    placement.company = habit.company;
     placement.learner = experience;
     if (host != nullptr) placement.link_to_host = forecast.link_of(*host);
   }
