@@ -124,7 +124,7 @@ def timed_in_turns(calls: dict[str, Call]) -> dict[str, float]:
     samples: dict[str, list[float]] = {name: [] for name in calls}
     for name, call in calls.items():
         with on(name):
-            warm_up(call, 12 if name == "Abreast" else 2, 0.03 if name == "Abreast" else 0.005)
+            warm_up(call, 12 if name == "Abreast" else 2, 0.1 if name == "Abreast" else 0.005)
     seconds = dict.fromkeys(calls, 0.0)
     # Each leaves the caches and the threads in its own state, so each follows each.
     for turn, order in zip(range(36), itertools.cycle(itertools.permutations(calls))):

@@ -153,6 +153,7 @@ class PythonKernel {
   ~PythonKernel() = default;
 
   const CustomKernel& kernel() const { return kernel_; }
+  bool calls_back() const { return kept_.size() > 0; }
 
   static int traverse(PyObject* self, visitproc visit, void* arg) {
     Py_VISIT(Py_TYPE(self));
@@ -213,7 +214,9 @@ void call(const PythonKernel& self, const nb::args& objects) {
     arguments.push_back(to_argument(object, arguments.size()));
   CallUnderWay::await_turn();
   const CallUnderWay under_way;
-  self.kernel().call(arguments);
+  if (!self.calls_back() || CallUnderWay::in_callback) return self.kernel().call(arguments);
+  start();  // earlier work can be interrupted as ever
+  defer_interrupt([&] { self.kernel().call(arguments); });
 }
 
 void bind_declarations(Module& m) {

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <csignal>
+
 #include "abreast/embedding.h"
 #include "module.h"
 
@@ -28,7 +30,35 @@ void check_for_interrupt() {
   if (const nb::gil_scoped_acquire gil; gil && PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
+struct sigaction usual_action;
+volatile std::sig_atomic_t is_interrupted = 0;
+
+void note_interrupt(int /*signal*/) {
+  is_interrupted = 1;
+  sigaction(SIGINT, &usual_action, nullptr);
+}
+
 }  // namespace
+
+void defer_interrupt(const std::function<void()>& work) {
+  if (gettid() != getpid()) return work();
+  struct sigaction noting = {};
+  noting.sa_handler = note_interrupt;
+  noting.sa_flags = SA_RESTART;
+  is_interrupted = 0;
+  sigaction(SIGINT, &noting, &usual_action);
+  std::exception_ptr error;
+  try {
+    check_for_interrupt();
+    work();
+  } catch (...) {
+    error = std::current_exception();
+  }
+  sigaction(SIGINT, &usual_action, nullptr);
+  if (error) std::rethrow_exception(error);
+  if (is_interrupted != 0) static_cast<void>(std::raise(SIGINT));
+  check_for_interrupt();
+}
 
 void nap_without_gil() {
   void* state = step_aside();

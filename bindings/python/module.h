@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "arguments.h"
 
 namespace abreast::python {
@@ -44,6 +46,9 @@ void set_python_error(const std::exception_ptr& exception) noexcept;
 /// Lets other threads run during waits, and Ctrl-C interrupt them.
 void join_interpreter();
 
+/// Runs `work` with the first Ctrl-C put off until its end. Python would raise it inside a
+/// callback, and leave that half done.
+void defer_interrupt(const std::function<void()>& work);
 /// For about a millisecond.
 void nap_without_gil();
 

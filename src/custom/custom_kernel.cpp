@@ -154,7 +154,15 @@ void CustomKernel::call(std::span<const KernelArgument> arguments) const {
   // aside by an interrupt, as the work before it can.
   const bool runs_now = code_->calls_back();
   if (runs_now && has_interpreter()) start();
-  record_call(std::make_shared<CustomTask>(code_, std::move(parameters)), std::move(ports), {});
+  try {
+    record_call(std::make_shared<CustomTask>(code_, std::move(parameters)), std::move(ports), {});
+  } catch (...) {
+    // With shared memory it has run by now, and the marks of its stand-ins must reach the results.
+    for (const auto& [given, computed] : results) {
+      if (TrackedStorage::of(computed.view()).failure_in(computed.view())) assign(given, computed);
+    }
+    throw;
+  }
   for (const auto& [given, computed] : results) assign(given, computed);
   if (!runs_now) return;
   Queue::of_this_thread().flush(Queue::Interrupts::deferred);

@@ -78,7 +78,7 @@ void Backlog::synchronize() {
 }
 
 Run::Run(std::span<const Node> nodes, DeviceList& devices, PlanCache& plans)
-    : nodes_(nodes), placer_(devices) {
+    : nodes_(nodes), devices_(devices), placer_(devices) {
   try {
     const Plan* cached = plans.find_or_make(nodes, devices);
     if (cached == nullptr) own_plan_ = make_plan(nodes, devices);
@@ -98,8 +98,8 @@ bool Run::go_on(Backlog& backlog, Journal* journal, bool may_pause) {
     const PlannedStep& step = steps_[next_step_];
     if (pause_is_due && !step.continues_last && (!has_begun_ || can_start_over(step))) return false;
     try {
-      if (const std::shared_ptr<Failure> taint = has_begun_ ? nullptr : taint_of(step)) {
-        blame(step.nodes, taint);
+      if (!has_begun_ && lacks_inputs(step)) {
+        run_apart(step, backlog, journal);
       } else {
         start_piece(backlog, journal, may_pause);
       }
@@ -169,20 +169,53 @@ void Run::blame(std::span<const NodeId> nodes, const std::shared_ptr<Failure>& f
   failures_.resize(nodes_.size());
   for (const NodeId node : nodes) {
     failures_[node] = failure;
-    // A node that was only fused or batched with a tainted one taints others in its turn.
     if (!taints_.empty() && !taints_[node]) taints_.clear();
   }
 }
 
-std::shared_ptr<Failure> Run::taint_of(const PlannedStep& step) {
-  if (!Failure::any_of_a_step) return nullptr;
+std::shared_ptr<Failure> Run::taint_of(NodeId node) {
+  // It may have failed in an earlier step of its own.
+  if (!failures_.empty() && failures_[node]) return failures_[node];
+  if (!Failure::any_of_a_step || inputs_are_sound_) return nullptr;
   if (taints_.empty()) taints_ = find_taint(nodes_, failures_);
-  for (const NodeId node : step.nodes) {
-    if (taints_[node]) return taints_[node];
-    // An earlier step of this node has failed.
-    if (!failures_.empty() && failures_[node]) return failures_[node];
+  return taints_[node];
+}
+
+bool Run::lacks_inputs(const PlannedStep& step) {
+  if (!Failure::any_of_a_step && Memory::count_lost() == 0) return false;
+  const auto is_lost = [](const Use& use) {
+    return use.storage != nullptr && use.reads() && use.storage->has_lost(byte_range(use.layout));
+  };
+  return ran_apart(step.nodes[0]) ||
+         std::ranges::any_of(step.nodes, [&](NodeId node) { return taint_of(node) != nullptr; }) ||
+         (step.nodes.size() > 1 && !step.continues_last && std::ranges::any_of(step.uses, is_lost));
+}
+
+// Calls that were only fused or batched with one that cannot run must not share its fate.
+void Run::run_apart(const PlannedStep& step, Backlog& backlog, Journal* journal) {
+  SmallVector<NodeId, 6> ids = step.nodes;
+  std::ranges::sort(ids);
+  PlanCache plans;
+  // A node that an earlier step has begun cannot start again: it has no inputs any more.
+  if (step.continues_last && !ran_apart(step.nodes[0])) {
+    for (const NodeId id : ids) {
+      if (const std::shared_ptr<Failure> taint = taint_of(id)) return blame(ids, taint);
+    }
   }
-  return nullptr;
+  ran_apart_.resize(nodes_.size());
+  for (const NodeId id : ids) {
+    if (ran_apart_[id]) continue;
+    ran_apart_[id] = true;
+    std::shared_ptr<Failure> failure = taint_of(id);
+    if (!failure) {
+      const Node copy = nodes_[id];  // with which none of its arrays counts as dead
+      Run alone({&copy, 1}, devices_, plans);
+      alone.inputs_are_sound_ = true;
+      alone.go_on(backlog, journal, /*may_pause=*/false);
+      if (!alone.failures_.empty()) failure = alone.failures_[0];
+    }
+    if (failure) blame({&id, 1}, failure);
+  }
 }
 
 std::shared_ptr<Failure> Run::own_failure(NodeId id) {

@@ -51,16 +51,23 @@ class Run {
   void place_rows(bool is_timed, bool may_pause);
   void start_piece(Backlog& backlog, Journal* journal, bool may_pause);
   void blame(std::span<const NodeId> nodes, const std::shared_ptr<Failure>& failure);
-  std::shared_ptr<Failure> taint_of(const PlannedStep& step);
+  std::shared_ptr<Failure> taint_of(NodeId node);
+  bool ran_apart(NodeId node) const { return node < ran_apart_.size() && ran_apart_[node]; }
+  bool lacks_inputs(const PlannedStep& step);
+  void run_apart(const PlannedStep& step, Backlog& backlog, Journal* journal);
   std::shared_ptr<Failure> own_failure(NodeId id);
   std::shared_ptr<Failure> failure_of(NodeId id, Failures& unseen);
 
   std::span<const Node> nodes_;
+  DeviceList& devices_;
   Placer placer_;
   Plan own_plan_;  // unless the cache holds it
   std::span<const PlannedStep> steps_;
   Failures failures_;  // by node; empty while there are none
   Failures taints_;    // by node; empty until it is needed, and after a new failure
+
+  std::vector<bool> ran_apart_;
+  bool inputs_are_sound_ = false;  // whatever marks they still have
 
   std::size_t next_step_ = 0;
   Leftover unplaced_;  // of a step that has begun

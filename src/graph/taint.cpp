@@ -8,18 +8,31 @@
 namespace abreast::detail {
 namespace {
 
+std::shared_ptr<Failure> unwritten(std::shared_ptr<Failure> mark) {
+  return mark && mark->leaves_unwritten() ? std::move(mark) : nullptr;
+}
+
 /// The writes of the nodes so far, to storages that have any taint.
 class Writes {
  public:
   std::shared_ptr<Failure> taint_of(const View& view) const {
-    if (const auto found = by_storage_.find(view.storage.get()); found != by_storage_.end()) {
-      for (const auto& [written, taint] : std::views::reverse(found->second)) {
-        if (taint && may_overlap(*written, view)) return taint;
-        if (!taint && covers(*written, view)) return nullptr;
-      }
+    TrackedStorage& storage = TrackedStorage::of(view);
+    const auto found = by_storage_.find(&storage);
+    if (found == by_storage_.end()) return unwritten(storage.failure_in(view));
+    RangeSet open = exact_bytes(view).value_or(RangeSet(byte_range(view)));
+    for (const auto& [written, taint] : std::views::reverse(found->second)) {
+      if (!may_overlap(*written, view)) continue;
+      if (taint && open.overlaps(byte_range(*written))) return taint;
+      if (taint) continue;
+      for (const Range run : exact_bytes(*written).value_or(RangeSet())) open.remove(run);
+      if (open.empty() || covers(*written, view)) return nullptr;
     }
-    std::shared_ptr<Failure> mark = TrackedStorage::of(view).failure_in(view);
-    return mark && mark->leaves_unwritten() ? mark : nullptr;
+    if (!unwritten(storage.failure_in(view))) return nullptr;
+    for (const Range run : open) {
+      if (auto mark = unwritten(storage.failure_in({DType::uint8, run.begin, {run.size()}, {1}})))
+        return mark;
+    }
+    return nullptr;
   }
 
   void add(const View& view, const std::shared_ptr<Failure>& taint) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <mutex>
 #include <sstream>
+#include <vector>
 
 #include "abreast/error.h"
 #include "devices/cpu/limits.h"
@@ -35,11 +36,13 @@ std::array<double*, 7> measured_fields(Speeds& speeds) {
           &speeds.wait_seconds};
 }
 
-/// The best, since all that disturbs a measurement makes it longer.
-double least_of(int tries, FunctionRef<double()> measure) {
-  double least = measure();
-  for (int i = 1; i < tries; ++i) least = std::min(least, measure());
-  return least;
+/// Rates are the best of a few tries, since all that disturbs a measurement makes it longer. Delays
+/// are the median of many, as the times of steps are that they are weighed against.
+double typical_of(int tries, FunctionRef<double()> measure) {
+  std::vector<double> times(tries);
+  std::ranges::generate(times, measure);
+  std::ranges::sort(times);
+  return times[tries < 10 ? 0 : tries / 2];
 }
 
 class Calibration {
@@ -60,7 +63,7 @@ class Calibration {
     speeds.float32_rate = rate(DType::float32);
     speeds.float64_rate = rate(DType::float64);
     speeds.bandwidth = 3 * array_bytes / seconds(4, [&] { add(array_bytes / 4); });
-    speeds.launch_seconds = least_of(100, [&] {
+    speeds.launch_seconds = typical_of(100, [&] {
       const auto start = device_.now();
       add(1);
       return device_.now()->seconds_since(*start);
@@ -75,7 +78,7 @@ class Calibration {
 
  private:
   double seconds(int tries, FunctionRef<void()> work) {
-    return least_of(tries, [&] {
+    return typical_of(tries, [&] {
       const Stopwatch watch;
       work();
       memory_.synchronize();

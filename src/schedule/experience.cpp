@@ -20,9 +20,10 @@ constexpr std::int64_t runs_before_trials = 3;
 constexpr double hope_from_model = 0.4;
 constexpr double hope_from_crowd = 0.65;
 constexpr double least_gain_outside_crowd = 0.9;
+constexpr double most_gain_after_crowd = 0.6;
 /// A device that has lost is tried again after so many times what a trial costs, and after each
 /// further loss twice as many, up to the second number. First trials are the most often misled.
-constexpr double least_patience = 8;
+constexpr double least_patience = 32;
 constexpr double most_patience = 256;
 
 /// Scouting goes on until a piece is long enough that the start of threads does not count.
@@ -171,21 +172,16 @@ void Experience::learn(const Sample& sample) {
   const Pace* known = find(*sample.device, crowded);
   Pace& pace = known != nullptr ? paces_[known - paces_.data()]
                                 : paces_.emplace_back(sample.device, crowded);
-  // A streamed share computes while it copies, so what it takes beyond computing counts as traffic.
-  const double computing =
-      sample.streamed ? std::min(pace.seconds_per_amount.value(0) * sample.amount, 0.8 * total)
-                      : sample.end->seconds_since(*sample.start);
-  if (!sample.streamed) {
-    pace.seconds_per_amount.add(std::max(computing - speeds.launch_seconds, 0.05 * computing) /
-                                sample.amount);
-  }
-  if (sample.traffic_seconds > 0) {
+  const double computing = sample.streamed ? total : sample.end->seconds_since(*sample.start);
+  (sample.streamed ? pace.streamed_per_amount : pace.seconds_per_amount)
+      .add(std::max(computing - speeds.launch_seconds, 0.05 * computing) / sample.amount);
+  if (sample.traffic_seconds > 0 && !sample.streamed) {
     // The moments around the copies take time themselves, about as long as a launch in all.
     const double copying =
         std::max(total - computing - speeds.launch_seconds, (total - computing) / 2);
     pace.traffic_factor.add(copying / sample.traffic_seconds);
   }
-  if (pace.last_seconds == 0) pace.move_seconds = sample.traffic_seconds;
+  if (pace.last_seconds == 0 && !sample.streamed) pace.move_seconds = sample.traffic_seconds;
   pace.last_seconds = total * amount_ / sample.amount;
   pace.last_seen_at = seconds_spent_;
 }
@@ -207,41 +203,57 @@ bool Experience::is_sure_of(Device& device) const {
 double Experience::guess_for_foreign_code(const Step& step, const Device& device) const {
   std::optional<double> operations = scouted_operations_;
   for (const Pace& pace : paces_) {
-    if (pace.seconds_per_amount.count() < 2) continue;
-    const double shown = pace.seconds_per_amount.value(0) * pace.device->speeds().float32_rate;
+    const Series& series =
+        pace.seconds_per_amount.count() > 1 ? pace.seconds_per_amount : pace.streamed_per_amount;
+    if (series.count() < 2) continue;
+    const double shown = series.value(0) * pace.device->speeds().float32_rate;
     operations = std::min(shown, operations.value_or(shown));
   }
   constexpr double much = 1e12;
   return (operations ? *operations * step.cost.amount() : much) / device.speeds().float32_rate;
 }
 
-Experience::Expectation Experience::expect(const Step& step, Device& device,
-                                           Company company) const {
-  const bool crowded = company == Company::crowded;
-  const double amount = step.cost.amount();
-  double model = step.cost.seconds_at(device.speeds());
-  if (step.task->is_foreign()) model = std::max(model, guess_for_foreign_code(step, device));
-
+// `extra` is what a crowd adds to the time alone, until it has been timed.
+double Experience::judge(Series Pace::* series, const Step& step, const Device& device,
+                         Company company, double expected, double extra) const {
   static const Pace untried;
   const auto pace_in = [&](bool crowd) -> const Pace& {
     const Pace* pace = find(device, crowd);
     return pace != nullptr ? *pace : untried;
   };
+  const bool crowded = company == Company::crowded;
   const Pace& own = pace_in(crowded);
   // A team's time, which is mostly its exchanges, says nothing of a device that is on its own.
-  const Pace& other = crowded || !step.task->cooperative() ? pace_in(!crowded) : untried;
-  const double exchanges = crowded ? step.cost.exchanged_bytes / device.speeds().link.bandwidth : 0;
-  const auto judge = [&](Series Pace::* series, double expected, double extra) {
-    double value = (own.*series).value((other.*series).value(expected) + extra);
-    // Times taken alone just after a crowd may still suffer from its spinning threads.
-    if (!crowded && (other.*series).count() > 1)
-      value = std::min(value, least_gain_outside_crowd * (other.*series).value(0));
-    if (company != Company::alone || runs_ < runs_before_trials || is_enough(own.*series, own))
-      return value;
-    return value * ((other.*series).count() > 1 ? hope_from_crowd : hope_from_model);
-  };
-  return {judge(&Pace::seconds_per_amount, model / amount, exchanges / amount) * amount,
-          judge(&Pace::traffic_factor, 1, 0)};
+  const Series& other =
+      (crowded || !step.task->cooperative() ? pace_in(!crowded) : untried).*series;
+  double value = (own.*series).value(other.value(expected) + extra);
+  // Times taken alone just after a crowd may still suffer from its spinning threads.
+  if (company == Company::alone && other.count() > 1) {
+    value =
+        std::clamp(least_gain_outside_crowd * other.value(0), most_gain_after_crowd * value, value);
+  }
+  if (company != Company::alone || runs_ < runs_before_trials || is_enough(own.*series, own))
+    return value;
+  return value * (other.count() > 1 ? hope_from_crowd : hope_from_model);
+}
+
+Experience::Expectation Experience::expect(const Step& step, Device& device,
+                                           Company company) const {
+  const double amount = step.cost.amount();
+  double model = step.cost.seconds_at(device.speeds());
+  if (step.task->is_foreign()) model = std::max(model, guess_for_foreign_code(step, device));
+  const double exchanges =
+      company == Company::crowded ? step.cost.exchanged_bytes / device.speeds().link.bandwidth : 0;
+  return {
+      judge(&Pace::seconds_per_amount, step, device, company, model / amount, exchanges / amount) *
+          amount,
+      judge(&Pace::traffic_factor, step, device, company, 1)};
+}
+
+double Experience::expect_streamed(const Step& step, const Device& device, Company company,
+                                   double modelled) const {
+  const double amount = step.cost.amount();
+  return judge(&Pace::streamed_per_amount, step, device, company, modelled / amount) * amount;
 }
 
 Index Experience::rows_to_scout(const Step& step, const Device& host) {

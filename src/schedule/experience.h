@@ -94,6 +94,9 @@ class Experience {
   void catch_up();
 
   Expectation expect(const Step& step, Device& device, Company company) const;
+  /// For all rows, of which the parts would take `modelled` seconds one after another.
+  double expect_streamed(const Step& step, const Device& device, Company company,
+                         double modelled) const;
   /// Whether trials are over, and the last time was no surprise, for a device that runs it alone.
   bool is_sure_of(Device& device) const;
 
@@ -121,9 +124,10 @@ class Experience {
     bool crowded = false;
     Series seconds_per_amount = {};
     Series traffic_factor = {};
-    double last_seconds = 0;  ///< as for all rows
-    double last_seen_at = 0;  ///< in terms of `seconds_spent_`
-    double move_seconds = 0;  ///< that its first run has spent on bringing the data
+    Series streamed_per_amount = {};  ///< copies and all, as they overlap
+    double last_seconds = 0;          ///< as for all rows
+    double last_seen_at = 0;          ///< in terms of `seconds_spent_`
+    double move_seconds = 0;          ///< that its first run has spent on bringing the data
     int times_forgotten = 0;
   };
 
@@ -131,6 +135,8 @@ class Experience {
   void learn(const Sample& sample);
   void forget_idle_devices();
   double guess_for_foreign_code(const Step& step, const Device& device) const;
+  double judge(Series Pace::* series, const Step& step, const Device& device, Company company,
+               double expected, double extra = 0) const;
   static bool is_enough(const Series& series, const Pace& pace);
 
   const std::uint64_t form_;

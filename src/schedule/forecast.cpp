@@ -108,7 +108,7 @@ Estimate Forecast::estimate(const Share& share, Company company, bool streamed) 
   const Memory& memory = device.memory();
   const bool on_host = device.is_host();
   const Link& link = link_of(device);
-  const auto [whole, traffic_factor] = expect(device, company);
+  const auto [whole, traffic_factor] = expect(device, streamed ? Company::shared : company);
   const double part_of_work =
       step_.task->rows_divide_work()
           ? static_cast<double>(share.rows.size()) / static_cast<double>(step_.rows)
@@ -120,15 +120,24 @@ Estimate Forecast::estimate(const Share& share, Company company, bool streamed) 
     return seconds;
   };
 
-  for (const Part& part : parts_of(step_, share.rows)) {
+  const Parts parts = parts_of(step_, share.rows);
+  if (streamed) {
+    for (const Part& part : parts) {
+      if (part.divides)
+        time.staying += copying(part.bytes.size() * (part.read && part.written ? 2 : 1), true);
+    }
+    if (experience_ != nullptr) {
+      const double launch = speeds_of(device).launch_seconds;
+      time.staying = launch + part_of_work * experience_->expect_streamed(
+                                                 step_, device, company,
+                                                 (time.staying - launch) / part_of_work);
+    }
+    time.delivers = true;
+  }
+  for (const Part& part : parts) {
     Storage& storage = *part.storage;
     const Index bytes = part.bytes.size();
-    if (streamed && part.divides) {
-      time.staying += copying(part.read && part.written ? 2 * bytes : bytes, true);
-      time.delivers = true;
-      continue;
-    }
-    if (experience_ == nullptr) continue;
+    if (experience_ == nullptr || (streamed && part.divides)) continue;
     if (const Index missing = part.read ? bytes - storage.valid_bytes(memory, part.bytes) : 0) {
       const double seconds =
           on_host ? link.seconds(missing) * traffic_factor

@@ -94,19 +94,25 @@ SmallVector<Shares, 4> likely_splits(const Step& step, Range rows, const Devices
   if (rows.size() < 2) return {divide(step, rows, devices, Weights::filled(devices.size(), 1))};
   const auto count = static_cast<double>(rows.size());
   const Company settled_company = step.task->cooperative() ? Company::crowded : Company::shared;
-  Lines now;      // with the transfers of this run, and streaming what does not fit
-  Lines settled;  // once the data has moved
-  for (const ListedDevice& listed : devices) {
-    const Share one = {listed.device, rows.piece(0, 1)};
-    const Share all = {listed.device, rows};
-    now.emplace_back(forecast.of(one, Company::crowded).total(),
-                     forecast.of(all, Company::crowded).total(), count, count);
-    settled.emplace_back(forecast.with_room(one, settled_company).staying,
-                         forecast.with_room(all, settled_company).staying, count,
-                         rows_that_fit(step, rows, *listed.device));
-  }
-  return {divide(step, rows, devices, balance(now, count)),
-          divide(step, rows, devices, balance(settled, count))};
+  const auto balanced = [&](auto line_for) {
+    Lines lines;
+    for (const ListedDevice& listed : devices)
+      lines.push_back(line_for(Share{listed.device, rows.piece(0, 1)}, Share{listed.device, rows}));
+    return divide(step, rows, devices, balance(lines, count));
+  };
+  // With the transfers of this run, and streaming what does not fit.
+  const auto for_now = [&](Company company) {
+    return balanced([&](const Share& one, const Share& all) {
+      return Line(forecast.of(one, company).total(), forecast.of(all, company).total(), count,
+                  count);
+    });
+  };
+  const Shares once_data_has_moved = balanced([&](const Share& one, const Share& all) {
+    return Line(forecast.with_room(one, settled_company).staying,
+                forecast.with_room(all, settled_company).staying, count,
+                rows_that_fit(step, rows, *all.device));
+  });
+  return {for_now(Company::crowded), for_now(Company::shared), once_data_has_moved};
 }
 
 Shares split_of_data(const Step& step, Range rows, const Devices& devices) {

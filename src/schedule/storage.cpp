@@ -200,6 +200,13 @@ void Storage::require_not_lost(Range range) {
   find_sources(RangeSet(range), Sources::any);
 }
 
+bool Storage::has_lost(Range range) try {
+  require_not_lost(range);
+  return false;
+} catch (const Error&) {
+  return true;
+}
+
 Index Storage::fetch(Memory& memory, Range range, Sources sources) {
   std::unique_lock lock(mutex_);
   Replica* target = find(memory);

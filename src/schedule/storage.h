@@ -65,6 +65,8 @@ class Storage : Tenant {
   Index fetch(Memory& memory, Range range, Sources sources = Sources::any);
   /// Notes that a range was written in a memory, which makes all other copies stale.
   void commit(Memory& memory, Range range, bool also_on_host = false);
+  /// Whether some of a range was only on a device that has failed.
+  bool has_lost(Range range);
   /// Throws as `fetch` would.
   void require_not_lost(Range range);
 

@@ -7,6 +7,7 @@
 
 #include "abreast/error.h"
 #include "devices/cpu/thread_pool.h"
+#include "support/settings.h"
 #include "support/units.h"
 
 namespace abreast::detail {
@@ -31,7 +32,10 @@ class Stream {
     // Three quarters of the room are left for work space. A task that looks at all of its inputs
     // for any rows gets as few chunks as possible.
     Index lanes = copying_threads().available();
-    if (!task.rows_divide_work()) lanes = 1;
+    const bool must_keep_order =
+        settings().repeatable &&
+        std::ranges::count(step_.uses, Access::accumulate, &Use::access) > 0;
+    if (!task.rows_divide_work() || must_keep_order) lanes = 1;
     const Index wanted = !task.rows_divide_work()     ? room
                          : task.runs_well_in_chunks() ? 32 * MiB
                                                       : 128 * MiB;

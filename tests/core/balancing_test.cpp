@@ -160,6 +160,18 @@ TEST(Shares, AreBoundedByMemorySoThatTheDataStays) {
   EXPECT_EQ(mean(x).item<double>(), 21);
 }
 
+TEST(Shares, ThatStreamFollowMeasuredTimesToo) {
+  Machine machine({1, 1}, /*has_host=*/false, /*mebibytes=*/1);
+  const Array x = asarray(Doubles(million / 2, 1));
+  const auto turns = [&](int count) {
+    for (int i = 1; i < count; ++i) wait(x + 1);
+    return machine.parts(steps_of([&] { x + 1; }).at(0));
+  };
+  EXPECT_THAT(turns(20), near({0.5, 0.5}));
+  machine.seconds[0] = 4;
+  EXPECT_NEAR(turns(5)[0], 0.2, 0.01);
+}
+
 TEST(Shares, AreNotTriedAgainAndAgainIfEachTurnWouldPayForTheMove) {
   const Machine machine({0.002, 0.002});
   const CustomKernel mix({.name = "mix", .cpu = [](const Piece& piece) {

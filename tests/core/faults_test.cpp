@@ -118,6 +118,37 @@ TEST(Failure, HalfWayThroughAStreamedUpdateLeavesOnlyTheRestToOthers) {
   }
 }
 
+TEST(Failure, SparesCallsThatAreOnlyFusedOrBatchedWithALostArray) {
+  const Array rows = asarray(Doubles(40, 1), {10, 4});
+  {
+    const auto scope = use("emu:fail=2");
+    rows[3] += 1;
+    wait();
+    error_of(Kind::device, [] { wait(ones({5})); });
+  }
+  const Array lost = rows[3];
+  const Array marked = lost + 1;
+  error_of(Kind::device, [&] { wait(marked); });
+  for (const Array& bad : {lost, marked}) {
+    const Array good = asarray(Doubles(4, 1));
+    good += 1;
+    const Array both = good + bad;
+    const Array total = sum(broadcast_to(good + bad, {10'000, 4}));
+    EXPECT_EQ(doubles(good), Doubles(4, 2));
+    EXPECT_THAT(error_of(Kind::device, [&] { wait(both); }), HasSubstr("only on emu0"));
+    EXPECT_THAT(error_of(Kind::device, [&] { wait(total); }), HasSubstr("only on emu0"));
+  }
+  const Array out = empty({10, 4});
+  for (Index i = 0; i < 10; ++i) out[i] = rows[i] * 3;
+  EXPECT_EQ(doubles(out[{4, {}}]), Doubles(24, 3));
+  EXPECT_THAT(error_of(Kind::device, [&] { wait(out[3]); }), HasSubstr("only on emu0"));
+
+  marked[{0, 2}] = 1;
+  marked[{2, 4}] = 2;
+  EXPECT_EQ(sum(marked).item<int>(), 6);
+  error_of(Kind::device, [] { wait(); });
+}
+
 TEST(Failure, NoStepRunsOnWhatWasNeverWritten) {
   Array indices;
   {

@@ -98,6 +98,47 @@ def test_a_kernel_in_a_cycle_is_collected():
     assert watched() is None
 
 
+def test_an_exception_marks_every_result_beside_shared_memory():
+    def fail(*_):
+        raise KeyError("mine")
+
+    y = ab.zeros((8, 2))
+    with pytest.raises(KeyError):
+        ab.CustomKernel("fail", cpu=fail, launch=fail)(
+            ab.updates(ab.from_dlpack(np.zeros(8))), ab.writes(y[:, 0])
+        )
+    with pytest.raises(RuntimeError, match="KeyError"):
+        y.tolist()
+
+
+def test_ctrl_c_waits_for_the_callbacks(python):
+    program = """
+        import signal, abreast as ab
+        def step(piece, x):
+            signal.raise_signal(signal.SIGINT)
+            x += 1
+        x = ab.zeros(3)
+        try:
+            ab.CustomKernel("step", cpu=step, threaded=False)(ab.updates(x))
+        except KeyboardInterrupt:
+            print(x.tolist())
+    """
+    assert python(program, ABREAST_DEVICES="cpu") == "[1.0, 1.0, 1.0]\n"
+
+
+def test_a_repeatable_run_adds_streamed_sums_in_order(python):
+    program = """
+        import numpy as np, abreast as ab
+        x = ab.asarray(np.random.default_rng(0).standard_normal((1024, 1024), np.float32))
+        kernel = ab.CustomKernel("add", cpu=lambda piece, x, s: np.add(s, x.sum(axis=0), out=s))
+        sums = [ab.zeros(1024, ab.float32) for _ in range(6)]
+        for s in sums:
+            kernel(ab.reads(x), ab.accumulates(s))
+        print(len({tuple(s.tolist()) for s in sums}))
+    """
+    assert python(program, ABREAST_DEVICES="emu:memory=2M", ABREAST_REPEATABLE="1") == "1\n"
+
+
 def test_mistakes_are_named():
     x = ab.zeros(4)
     kernel = ab.CustomKernel("k", cpu=lambda *_: float(x.sum()), launch=lambda *_: x.tolist())
