@@ -39,7 +39,7 @@ extern "C" __global__ void gravity(long long offset, long long count, const floa
 }"""
 )
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating]
 
 
 def pull_on(position: Floats, bodies: Floats, softening: np.float32) -> Floats:

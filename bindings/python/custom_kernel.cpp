@@ -153,7 +153,7 @@ class PythonKernel {
   ~PythonKernel() = default;
 
   const CustomKernel& kernel() const { return kernel_; }
-  bool calls_back() const { return kept_.size() > 0; }
+  bool calls_back() const { return !kept_.empty(); }
 
   static int traverse(PyObject* self, visitproc visit, void* arg) {
     Py_VISIT(Py_TYPE(self));

@@ -241,7 +241,7 @@ std::shared_ptr<Failure> Run::own_failure(NodeId id) {
 
 std::shared_ptr<Failure> Run::failure_of(NodeId id, Failures& unseen) {
   std::shared_ptr<Failure> inherited = inherited_failure(nodes_[id]);
-  const std::shared_ptr<Failure> own = own_failure(id);
+  std::shared_ptr<Failure> own = own_failure(id);
   if (!own) return inherited;
   if (own->leaves_unwritten() && !(inherited && inherited->leaves_unwritten())) {
     remember(own, unseen);
