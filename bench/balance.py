@@ -16,7 +16,7 @@ import libraries
 import numpy as np
 from race import Call, Result, sample
 
-PARTS = ("cuda0:sms=32", "cuda0:sms=rest")
+PARTS = "cuda0:sms=32,cuda0:sms=rest"
 
 
 def on(devices: str) -> Any:
@@ -40,19 +40,15 @@ def seconds_of_a_step(count: int, devices: str) -> float:
 
 
 def partitions() -> Iterator[Result]:
+    """Against the whole GPU, which is at least as fast as the target asks."""
     for count in (540_672, 333_333):
-        alone = {devices: seconds_of_a_step(count, devices) for devices in (*PARTS, "cuda0")}
-        summed = 1 / sum(1 / alone[part] for part in PARTS)
-        peer = (
-            {"the parts' summed speeds": summed}
-            if summed > alone["cuda0"]
-            else {"the whole GPU": alone["cuda0"]}
-        )
         yield {
-            "job": f"all-pairs gravity, {count} bodies, on {','.join(PARTS)}",
+            "job": f"all-pairs gravity, {count} bodies, on {PARTS}",
             "goal": 0.95,
-            "seconds": {"Abreast": seconds_of_a_step(count, ",".join(PARTS))} | peer,
-            "seconds_alone": alone,
+            "seconds": {
+                "Abreast": seconds_of_a_step(count, PARTS),
+                "the whole GPU": seconds_of_a_step(count, "cuda0"),
+            },
         }
 
 
