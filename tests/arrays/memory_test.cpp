@@ -1,6 +1,9 @@
 #include <malloc.h>
 
+#include <regex>
+
 #include "helpers.h"
+#include "support/settings.h"
 #include "support/units.h"
 
 namespace abreast::test {
@@ -22,10 +25,16 @@ Index extra_peak(const std::function<void()>& action) {
 /// The host reserves a whole array even for a share, but touches only the share's pages.
 Index output_copies() { return device_count() > 1 ? 2 : 1; }
 
-/// Shares that follow measured times may take an input to another device at any step.
-Index input_copies() { return device_count() > 1 && !shares_are_pinned() ? 1 : 0; }
+/// The devices under test, with shares. Shares that follow measured times may move an input at any
+/// step, which takes memory too.
+DeviceScope use_steady_shares() {
+  std::string list = detail::settings().devices.empty() ? "cpu" : detail::settings().devices;
+  if (!shares_are_pinned()) list = std::regex_replace(list, std::regex(",|$"), ":share=1$&");
+  return use(list);
+}
 
 TEST(Memory, AFusedFormulaTakesOnlyItsOutput) {
+  const auto scope = use_steady_shares();
   const Array a = linspace(0, 1, 4 * MiB);
   const Array b = linspace(1, 2, 4 * MiB);
   const auto formula = [&] { wait(sqrt(a * b - (b - a) + 3) * (a + log(b))); };
@@ -37,6 +46,7 @@ TEST(Memory, AFusedFormulaTakesOnlyItsOutput) {
 }
 
 TEST(Memory, AnFftPipelineStoresNoWholeIntermediate) {
+  const auto scope = use_steady_shares();
   const Array x = ones({512, 256, 256}, DType::complex64);
   const Array p = random_array({256, 256}, DType::complex64, 1);
   Array result;
@@ -49,6 +59,7 @@ TEST(Memory, AnFftPipelineStoresNoWholeIntermediate) {
 }
 
 TEST(Memory, ResultsThatALoopDropsAreFreedAsItRuns) {
+  const auto scope = use_steady_shares();
   const Array x = ones({MiB});
   wait(x + 1);
   EXPECT_LE(extra_peak([&] {
@@ -56,7 +67,7 @@ TEST(Memory, ResultsThatALoopDropsAreFreedAsItRuns) {
               for (int i = 0; i < 100; ++i) y = x + i;
               wait(y);
             }),
-            (output_copies() + input_copies()) * 9 * MiB);
+            output_copies() * 9 * MiB);
 }
 
 TEST(Memory, ImportsThatALoopDropsDoNotPileUp) {
@@ -86,6 +97,7 @@ TEST(Memory, ALongLoopStaysFlat) {
 }
 
 TEST(Memory, AnAccumulatingLoopDoesNotKeepEveryTerm) {
+  const auto scope = use_steady_shares();
   const Array x = ones({512, 512}, DType::complex128);
   const Array total = zeros(x.shape(), x.dtype());
   const auto loop = [&] {

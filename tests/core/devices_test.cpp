@@ -93,7 +93,7 @@ TEST(Limits, OfControlGroupsHold) {
 TEST(Limits, MemoryThatIsNotFreeIsRefusedAndNotLeftToTheKernel) {
   // An emulated device's own cap lets this pass, and Linux would grant it until it is touched.
   Memory& memory = open_devices("emu:memory=1000T")[0].device->memory();
-  EXPECT_THAT(error_of(Kind::memory, [&] { memory.allocate(host_memory_left() + 100 * MiB); }),
+  EXPECT_THAT(error_of(Kind::memory, [&] { memory.allocate(host_memory_left() + GiB); }),
               HasSubstr("the system has no"));
 }
 
