@@ -26,5 +26,7 @@ void report(const std::string& job, const Figures& seconds, double error, double
 void measure_bandwidth();
 void measure_streaming();
 void cpu_library_jobs();
+/// Takes a job of jobs.py, as JSON.
+void plain_job(const std::string& description);
 
 }  // namespace abreast::bench

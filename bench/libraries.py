@@ -13,6 +13,7 @@ from jobs import CHAIN, Job
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 Function = Callable[..., Any]
+TRANSFORMS = ("fft", "ifft", "fft2", "ifft2", "rfft", "irfft", "rfft2", "irfft2")
 
 
 class Library(NamedTuple):
@@ -32,10 +33,17 @@ def has_jax(platform: str) -> bool:
     return jax is not None and platform in ("cpu", jax.default_backend())
 
 
-def function_of(job: Job, xp: Any, fft2: Any = None) -> Function:
-    names = {"log": xp.log, "abs": xp.abs, "fft2": fft2 or xp.fft.fft2, "ifft2": xp.fft.ifft2}
+def function_of(job: Job, xp: Any, **replaced: Function) -> Function:
+    transforms = {name: getattr(xp.fft, name) for name in TRANSFORMS}
+    names = transforms | {
+        "log": xp.log,
+        "abs": xp.abs,
+        "fft3": lambda x: xp.fft.fftn(x, None, (-3, -2, -1)),
+        "ifft3": lambda x: xp.fft.ifftn(x, None, (-3, -2, -1)),
+        "shift": lambda x: xp.fft.fftshift(x, (-2, -1)),
+    }
     source = f"lambda {', '.join(job.shapes)}: {job.formula}"
-    function: Function = eval(source, names | {"__name__": "job"})
+    function: Function = eval(source, names | replaced | {"__name__": "job"})
     return function
 
 
@@ -70,7 +78,7 @@ def on_cpu(job: Job) -> Iterator[Library]:
             np.asarray,
         )
     if not job.elementwise and (scipy := optional("scipy")):
-        function = function_of(job, np, lambda x: scipy.fft.fft2(x, workers=-1))
+        function = function_of(job, np, fft2=lambda x: scipy.fft.fft2(x, workers=-1))
         yield Library("SciPy", function, np.array, np.asarray)
     yield from jax_on("cpu", job)
 

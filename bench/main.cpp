@@ -1,6 +1,6 @@
 // What run.py cannot time from Python. Each result is a line of JSON.
 //
-// Usage: abreast_bench libraries | bandwidth | streaming
+// Usage: abreast_bench libraries | bandwidth | streaming | job JSON
 
 #include <exception>
 #include <iostream>
@@ -9,8 +9,12 @@
 #include "harness.h"
 
 int main(int argc, char** argv) try {
+  const std::string_view job = argc >= 2 ? argv[1] : "";
+  if (job == "job" && argc == 3) {
+    abreast::bench::plain_job(argv[2]);
+    return 0;
+  }
   const auto scope = abreast::use("cpu");
-  const std::string_view job = argc == 2 ? argv[1] : "";
   if (job == "bandwidth") {
     abreast::bench::measure_bandwidth();
   } else if (job == "streaming") {

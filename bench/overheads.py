@@ -65,12 +65,12 @@ def recording() -> Iterator[Result]:
     names = {"a": ab.ones((100, 100)), "b": ab.ones((100, 100)), "sin": ab.sin}
     for text in ("a * b", "a * 2.0", "sin(a)"):
         # Fewer than would start the work.
-        burst = compile("; ".join([text] * 1000), "burst", "exec")
+        burst = compile("; ".join([text] * 250), "burst", "exec")
         times = []
-        for _ in range(31):
+        for _ in range(101):
             start = time.perf_counter()
             exec(burst, names)
-            times.append((time.perf_counter() - start) / 1000)
+            times.append((time.perf_counter() - start) / 250)
             ab.wait()
         yield {
             "job": f"recording {text}",

@@ -93,16 +93,23 @@ def as_one_array(result: Any, xp: Any) -> Any:
     return xp.asarray(np.asarray(result)) if on_host else xp.from_dlpack(result)
 
 
-def checked_error(job: Job, calls: dict[str, Call], xp: Any) -> float:
-    """Abreast's error. Every library must give what NumPy or CuPy gives."""
-    expected = as_one_array(calls["NumPy" if xp is np else "CuPy"](), xp)
+def in_float64(job: Job, inputs: list[Any], xp: Any) -> Any:
+    formula = libraries.function_of(job, xp)
+    first, *others = (x.astype(np.result_type(x.dtype, np.float64)) for x in inputs)
+    for _ in range(CHAIN if job.loop == "chain" else 1):
+        first = formula(first, *others)
+    return first
+
+
+def checked_error(job: Job, calls: dict[str, Call], inputs: list[Any], xp: Any) -> float:
+    """Abreast's error. Every library must give what NumPy or CuPy gives in float64."""
+    expected = in_float64(job, inputs, xp)
     errors = {}
     for name, call in calls.items():
         actual = as_one_array(call(), xp)
         errors[name] = float(abs(actual - expected).max() / abs(expected).max())
-        if (actual.shape, actual.dtype) != (expected.shape, expected.dtype) or not errors[
-            name
-        ] <= job.tolerance:
+        has_precision = np.finfo(actual.dtype).eps == np.finfo(job.dtype).eps
+        if actual.shape != expected.shape or not has_precision or not errors[name] <= job.tolerance:
             raise RuntimeError(f"{job.title}: the result of {name} is wrong, by {errors[name]}")
     return errors["Abreast"]
 
@@ -127,7 +134,7 @@ def race(job: Job, on_gpu: bool) -> Result:
         "goal": job.goal,
         "seconds": {name: seconds[name] for name in plain},
         "seconds_without_loop": {name: seconds[name] for name in rewritten},
-        "error": checked_error(job, plain | rewritten, xp),
+        "error": checked_error(job, plain | rewritten, inputs, xp),
     }
     if job.loop == "once":
         result["peak_memory"] = peak_memory(plain[ours.name], sum(x.nbytes for x in inputs))

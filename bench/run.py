@@ -12,32 +12,38 @@ import abreast as ab
 import balance
 import libraries
 import overheads
-from jobs import JOBS
+import ptychography
+from jobs import CHAIN, JOBS
 from race import Result, race
 
-TARGETS = [*JOBS, "C10", "G21", "G22", "default", "huge", "streaming", "record", "import"]
+WITH_CUPY = [*(name for name in JOBS if not name.startswith("C")), "ptychography", "default", "huge"]
+WITH_GPU = [*WITH_CUPY, "G21", "G22", "streaming"]
+TARGETS = [*(name for name in JOBS if name.startswith("C")), "C10", *WITH_GPU, "record", "import"]
+ALSO_IN_CPP = ("C4", "G1", "G2", "G3", "G4", "G5", "G6", "G7", "G9")
 
 
-def in_cpp(program: Path, job: str) -> list[Result]:
-    return [json.loads(line) for line in subprocess.check_output([program, job]).splitlines()]
+def in_cpp(program: Path, *job: str) -> list[Result]:
+    return [json.loads(line) for line in subprocess.check_output([program, *job]).splitlines()]
 
 
 def obstacle(target: str, devices: dict[str, str], program: Path) -> str | None:
     if target in ("C10", "streaming") and not program.exists():
         return f"{program} is not built"
-    needs_gpu = target.startswith("G") or target in ("default", "huge", "streaming")
-    if needs_gpu and "cuda0" not in devices:
+    if target in WITH_GPU and "cuda0" not in devices:
         return "there is no usable GPU"
-    if needs_gpu and target in (*JOBS, "default", "huge") and not libraries.optional("cupy"):
+    if target in WITH_CUPY and not libraries.optional("cupy"):
         return "CuPy, which makes inputs on the GPU, is not installed"
     return None
 
 
 def measure(target: str, program: Path) -> Iterator[Result]:
-    on_gpu = target.startswith("G")
+    on_gpu = target in WITH_GPU
     for job in JOBS.get(target, []):
         with contextlib.nullcontext() if on_gpu else ab.use("cpu"):
             result = race(job, on_gpu)
+        if target in ALSO_IN_CPP and program.exists():
+            described = json.dumps(job._asdict() | {"on_gpu": on_gpu, "chain": CHAIN})
+            result["seconds_in_cpp"] = in_cpp(program, "job", described)[0]["seconds"]["Abreast"]
         if target == "C3" and program.exists():
             rows, columns = job.shapes["a"]
             moved = 3 * 8 * rows * columns / result["seconds"]["Abreast"]
@@ -52,6 +58,7 @@ def measure(target: str, program: Path) -> Iterator[Result]:
         "default": lambda: balance.default_list(range(2, 8)),
         "huge": lambda: balance.default_list(range(8, 10)),
         "streaming": lambda: in_cpp(program, "streaming"),
+        "ptychography": ptychography.sweeps,
         "G22": overheads.compiling,
         "record": overheads.recording,
         "import": overheads.importing,
@@ -88,6 +95,8 @@ def describe(result: Result) -> str:
         f"{result['goal']:g}x" if "goal" in result else f"under {as_text(result['most_seconds'])}"
     )
     notes = []
+    if peer and (in_cpp := result.get("seconds_in_cpp")):
+        notes.append(f"from C++ {as_text(in_cpp)}, {peer[1] / in_cpp:.2f}x")
     if whole := fastest(result.get("seconds_without_loop", {})):
         notes.append(f"without the loop: {whole[0].removesuffix(' whole')} {as_text(whole[1])}")
     if "peak_memory" in result:

@@ -15,31 +15,33 @@ add_library(abreast SHARED
   support/disk_cache.cpp support/dtype.cpp support/file.cpp support/fork.cpp
   support/interpreter.cpp support/layout.cpp support/range.cpp support/settings.cpp support/units.cpp
 
-  devices/device.cpp devices/device_spec.cpp devices/gpu_start.cpp devices/index_space.cpp
-  devices/kernel.cpp devices/memory.cpp devices/opening.cpp devices/pool.cpp devices/team.cpp
+  devices/batch.cpp devices/device.cpp devices/device_spec.cpp devices/gpu_start.cpp devices/index_space.cpp
+  devices/kernel.cpp devices/memory.cpp devices/opening.cpp devices/pipeline.cpp devices/pool.cpp
+  devices/team.cpp
   devices/cpu/cpu_device.cpp devices/cpu/evaluator.cpp devices/cpu/instruction_sets.cpp
   devices/cpu/limits.cpp devices/cpu/run_kernel.cpp devices/cpu/thread_pool.cpp
   devices/cuda/kernel_source.cpp devices/cuda/plugin.cpp
   devices/emu/emu_device.cpp
 
-  schedule/attempt.cpp schedule/calibration.cpp schedule/choice.cpp schedule/crew.cpp
+  schedule/attempt.cpp schedule/bundle.cpp schedule/calibration.cpp schedule/choice.cpp schedule/crew.cpp
   schedule/device_list.cpp schedule/execute.cpp schedule/experience.cpp schedule/footprint.cpp
   schedule/forecast.cpp schedule/handover.cpp schedule/outlook.cpp schedule/placement.cpp
   schedule/room.cpp schedule/share_run.cpp schedule/splitting.cpp schedule/storage.cpp
   schedule/streaming.cpp
 
-  plan/batching.cpp plan/fusion.cpp plan/lowering.cpp plan/pipeline.cpp plan/plan.cpp
+  plan/batching.cpp plan/fusion.cpp plan/joining.cpp plan/lowering.cpp plan/plan.cpp
   plan/plan_cache.cpp plan/refining.cpp
 
   report/at_exit.cpp report/table.cpp
 
   graph/array.cpp graph/build.cpp graph/creation.cpp graph/data_check.cpp graph/elementwise.cpp
   graph/exposure.cpp graph/indexing.cpp graph/joining.cpp graph/queue.cpp graph/reductions.cpp
-  graph/run.cpp graph/runtime.cpp graph/selection.cpp graph/sharing.cpp graph/structs.cpp
+  graph/run.cpp graph/runtime.cpp graph/seam.cpp graph/selection.cpp graph/sharing.cpp graph/structs.cpp
   graph/taint.cpp graph/tracked_storage.cpp graph/unwanted.cpp graph/views.cpp
   counting/compaction.cpp counting/histogram.cpp counting/nonzero.cpp
   custom/custom_kernel.cpp custom/custom_task.cpp
-  fft/fft.cpp fft/fftw.cpp fft/frequencies.cpp fft/slabs.cpp fft/transform.cpp
+  fft/fft.cpp fft/fftw.cpp fft/frequencies.cpp fft/roll.cpp fft/route.cpp fft/slabs.cpp
+  fft/transform.cpp fft/cuda/route_call.cpp fft/cuda/route_source.cpp fft/cuda/tiling.cpp
   linalg/matmul.cpp linalg/openblas.cpp linalg/solve.cpp linalg/tasks.cpp
   io/npy.cpp io/npy_header.cpp)
 add_library(abreast::abreast ALIAS abreast)
@@ -79,7 +81,8 @@ if(CUDAToolkit_FOUND)
   embed_headers(kernel_headers.h
     ../include:abreast/elementwise.def .:kernels/numbers.h .:kernels/real_math.h
     .:kernels/arithmetic.h .:kernels/complex_math.h .:kernels/operations.h
-    .:devices/cuda/traversals.h)
+    .:devices/cuda/traversals.h .:fft/cuda/butterflies.h .:fft/cuda/passes.h
+    .:linalg/cuda/split_kernels.h)
   add_library(abreast_cuda_compiler OBJECT devices/cuda/compiler.cpp)
   target_include_directories(abreast_cuda_compiler PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(abreast_cuda_compiler PUBLIC abreast abreast_internal CUDA::nvrtc)
@@ -87,7 +90,8 @@ if(CUDAToolkit_FOUND)
   add_library(abreast_cuda MODULE
     devices/cuda/cards.cpp devices/cuda/cuda_device.cpp devices/cuda/driver.cpp
     devices/cuda/staging.cpp
-    counting/cuda/compaction.cpp custom/cuda/launch.cpp fft/cuda/cufft.cpp linalg/cuda/cublas.cpp)
+    counting/cuda/compaction.cpp custom/cuda/launch.cpp fft/cuda/cufft.cpp fft/cuda/routes.cpp
+    linalg/cuda/cublas.cpp linalg/cuda/split_product.cpp)
   target_link_libraries(abreast_cuda PRIVATE
     abreast_cuda_compiler CUDA::cuda_driver CUDA::cufft CUDA::cublas CUDA::cusolver)
   target_link_options(abreast_cuda PRIVATE LINKER:-z,defs,--as-needed)

@@ -37,6 +37,14 @@ void run_map(Device& device, std::initializer_list<Instruction> code,
 
 constinit Runners<Kernel> kernel_runners(run_kernel_on_cpu);
 
+Index Kernel::cost() const {
+  Index total = 0;
+  for (const Instruction& instruction : code) {
+    total += instruction.code == Instruction::Code::apply ? info(instruction.op).cost : 1;
+  }
+  return total;
+}
+
 std::string Kernel::name() const {
   constexpr std::size_t most_named = 4;
   std::vector<std::string_view> names;
@@ -57,7 +65,7 @@ std::string Kernel::name() const {
 }
 
 void Kernel::run(const Launch& launch) const {
-  if (!settings().dump_kernels.empty()) dump_source(*this, launch, settings().dump_kernels);
+  if (!settings().dump_kernels.empty()) dump_source(GpuCall(*this, launch).source());
   kernel_runners(*this, launch);
 }
 
@@ -70,10 +78,33 @@ void Kernel::describe(Fingerprint& form) const {
 }
 
 bool Kernel::batches_with(const Task& other) const {
+  return has_form_of(other) && constants == static_cast<const Kernel&>(other).constants;
+}
+
+bool Kernel::has_form_of(const Task& other) const {
   const auto* kernel = dynamic_cast<const Kernel*>(&other);
   return kernel != nullptr && !scatter && !kernel->scatter && code == kernel->code &&
-         constants == kernel->constants && results == kernel->results &&
-         reduction == kernel->reduction;
+         results == kernel->results && reduction == kernel->reduction;
+}
+
+bool Kernel::try_to_run_together(const Launch& first, const Members& members) const {
+  if (!settings().dump_kernels.empty()) dump_source(GpuCall(*this, first, members.size()).source());
+  return kernel_runners(*this, first, members);
+}
+
+const std::shared_ptr<const Task>& copying_kernel(DType dtype) {
+  using Kernels = std::array<std::shared_ptr<const Task>, dtype_count>;
+  static const Kernels* const by_dtype = [] {
+    auto* kernels = new Kernels;
+    for (std::size_t i = 0; i < kernels->size(); ++i) {
+      const auto kernel = std::make_shared<Kernel>();
+      kernel->code.push_back({.code = Instruction::Code::load, .dtype = static_cast<DType>(i)});
+      kernel->results.push_back(0);
+      (*kernels)[i] = kernel;
+    }
+    return kernels;
+  }();
+  return (*by_dtype)[static_cast<std::size_t>(dtype)];
 }
 
 void copy_elements(Device& device, const Argument& to, const Argument& from) {

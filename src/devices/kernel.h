@@ -80,6 +80,9 @@ class Kernel final : public Task {
   std::optional<Scatter> scatter;
   Shape scattered_shape;  ///< of the indices of a scatter, with the rows' axis, or 1 for it
 
+  bool is_map() const { return !reduction && !scatter; }
+  /// Of one index, in additions.
+  Index cost() const;
   /// The type that an `apply` or `convert` instruction computes in, or converts from.
   DType source_type(const Instruction& instruction) const {
     return code[instruction.inputs[instruction.input_count - 1]].dtype;
@@ -89,11 +92,17 @@ class Kernel final : public Task {
   void run(const Launch& launch) const override;
   void describe(Fingerprint& form) const override;
   bool batches_with(const Task& other) const override;
+  bool has_form_of(const Task& other) const override;
+  bool try_to_run_together(const Launch& first, const Members& members) const override;
+  Merging merging() const override { return is_map() ? Merging::rides : Merging::never; }
   bool runs_well_in_chunks() const override { return !scatter; }
   bool rows_divide_work() const override { return !scatter || scatter->by_rows; }
 };
 
 extern Runners<Kernel> kernel_runners;
+
+/// The kernel from one argument to another.
+const std::shared_ptr<const Task>& copying_kernel(DType dtype);
 
 // Kernels for a task or the scheduler to run by itself. The arrays have one shape and dtype.
 void copy_elements(Device& device, const Argument& to, const Argument& from);

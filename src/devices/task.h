@@ -13,6 +13,8 @@
 
 namespace abreast::detail {
 
+class Pipeline;
+class Task;
 class Team;
 
 /// An array as a task sees it. The layout is that of all rows, of which the device has its share.
@@ -20,6 +22,8 @@ struct Argument {
   const Layout* layout = nullptr;
   /// Where the storage's first byte would lie. Nowhere for a layout that only counts positions.
   Location origin;
+  /// Only for a `Batch`, where the rows lie apart: the address of each row's lowest byte.
+  const Address* rows_apart = nullptr;
 
   /// Of the element that lies `offset` elements after the layout's first.
   Address address(Index offset = 0) const {
@@ -34,6 +38,18 @@ struct Launch {
   Range rows;                        ///< of axis 0
   Team* team = nullptr;              ///< for cooperative tasks
   std::int64_t* compiles = nullptr;  ///< counts kernels that had to be compiled
+};
+
+/// Launches of tasks of one form, on arrays that differ only in their addresses.
+struct Members {
+  std::span<const std::shared_ptr<const Task>> tasks;
+  std::span<const Address> addresses;  ///< of first elements, by member and then by argument
+
+  Index size() const { return std::ssize(tasks); }
+  std::span<const Address> addresses_of(Index member) const {
+    const std::size_t arguments = addresses.size() / tasks.size();
+    return addresses.subspan(member * arguments, arguments);
+  }
 };
 
 /// A task has found no work space, and has changed none of its arrays.
@@ -85,6 +101,13 @@ enum class Teamwork : std::uint8_t {
   all_devices,  ///< of the list, also those that get no rows
 };
 
+/// Whether a task can be done in another's trips through memory.
+enum class Merging : std::uint8_t {
+  never,
+  rides,    ///< it only changes or moves single elements
+  carries,  ///< it can take on the riders before and after it
+};
+
 /// What a step computes. Axis 0 of each argument runs over the step's rows, and a task computes
 /// any range of rows on its own. An array that all rows need has stride 0 there.
 class Task {
@@ -106,6 +129,23 @@ class Task {
   virtual std::shared_ptr<const Task> by_slabs() const { return nullptr; }
   /// Whether this task, given arguments with one more leading axis, does the work of `other` too.
   virtual bool batches_with(const Task& /*other*/) const { return false; }
+  /// The same but for constants, so that the two can be `Members` of one launch.
+  virtual bool has_form_of(const Task& other) const { return batches_with(other); }
+  /// Runs all members, of which `first` is this one's launch, if the device can do so at once.
+  virtual bool try_to_run_together(const Launch& /*first*/, const Members& /*members*/) const {
+    return false;
+  }
+
+  virtual Merging merging() const { return Merging::never; }
+  /// For a carrier: whether a later one can run in the same launch.
+  virtual bool carries_on_with(const Task& /*later*/) const { return false; }
+  /// For a carrier: runs a pipeline of which it is a stage, if the device can do so in one launch.
+  /// Any `members` are pipelines too.
+  virtual bool try_to_carry(const Pipeline& /*pipeline*/, const Launch& /*launch*/,
+                            const Members& /*members*/) const {
+    return false;
+  }
+
   /// Whether a few rows at a time run as efficiently as all rows at once.
   virtual bool runs_well_in_chunks() const { return false; }
   /// If not, a split divides only the memory.
@@ -117,19 +157,27 @@ template <class T>
 class Runners {
  public:
   using Runner = void (*)(const T&, const Launch&);
+  /// As `Task::try_to_run_together`.
+  using JointRunner = bool (*)(const T&, const Launch&, const Members&);
 
   constexpr explicit Runners(Runner on_cpu) : by_kind_{on_cpu} {}
 
-  bool add(DeviceKind kind, Runner runner) noexcept {
+  bool add(DeviceKind kind, Runner runner, JointRunner joint = nullptr) noexcept {
     by_kind_[static_cast<std::size_t>(kind)] = runner;
+    joint_by_kind_[static_cast<std::size_t>(kind)] = joint;
     return true;
   }
   void operator()(const T& task, const Launch& launch) const {
     by_kind_[static_cast<std::size_t>(launch.device.kind())](task, launch);
   }
+  bool operator()(const T& task, const Launch& first, const Members& members) const {
+    const JointRunner joint = joint_by_kind_[static_cast<std::size_t>(first.device.kind())];
+    return joint != nullptr && joint(task, first, members);
+  }
 
  private:
   std::array<Runner, 2> by_kind_;
+  std::array<JointRunner, 2> joint_by_kind_ = {};
 };
 
 }  // namespace abreast::detail

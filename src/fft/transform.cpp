@@ -2,10 +2,30 @@
 
 #include "fft/slabs.h"
 #include "support/layout.h"
+#include "fft/cuda/route_call.h"
+#include "support/settings.h"
 
 namespace abreast::detail {
 
+namespace {
+
+bool wants_route(const Launch& launch) {
+  return launch.device.kind() == DeviceKind::cuda || !settings().dump_kernels.empty();
+}
+
+bool try_route(std::span<const Pipeline::Stage> stages, const Launch& launch, const Members& members) {
+  std::optional<RouteCall> call = RouteCall::of(stages, launch, members);
+  if (call && !settings().dump_kernels.empty()) dump_source(call->source());
+  return call && launch.device.kind() == DeviceKind::cuda && try_route_on_gpu(*call, launch);
+}
+
+}  // namespace
+
 constinit Runners<Transform> transform_runners(run_transform_on_cpu);
+constinit RouteRunner try_route_on_gpu = nullptr;
+
+Transform::Transform(Form form)
+    : form_(std::move(form)), carries_(!is_real(0) && !is_real(1) && Tiling::serves(form_)) {}
 
 Index Transform::elements(std::size_t argument) const {
   const Index signal = product(form_.lengths);
@@ -29,7 +49,32 @@ std::string Transform::name() const {
   return std::string(kinds[static_cast<int>(form_.kind)]) + ranks[form_.lengths.size() - 1];
 }
 
-void Transform::run(const Launch& launch) const { transform_runners(*this, launch); }
+bool Transform::try_alone(const Launch& launch, const Members& members) const {
+  if (!carries_ || !wants_route(launch)) return false;
+  Pipeline::Stage stage = {{std::shared_ptr<void>(), this}, {}};
+  for (std::size_t i = 0; i < 2; ++i) {
+    stage.operands.emplace_back(*launch.arguments[i].layout, i, false, i == 1).layout.offset = 0;
+  }
+  return try_route({&stage, 1}, launch, members);
+}
+
+void Transform::run(const Launch& launch) const {
+  if (!try_alone(launch, {})) transform_runners(*this, launch);
+}
+
+bool Transform::try_to_run_together(const Launch& first, const Members& members) const {
+  return try_alone(first, members) || transform_runners(*this, first, members);
+}
+
+bool Transform::carries_on_with(const Task& later) const {
+  const auto* transform = dynamic_cast<const Transform*>(&later);
+  return transform != nullptr && carries_ && transform->carries_ && form_.lengths == transform->form_.lengths &&
+         form_.single_precision == transform->form_.single_precision;
+}
+
+bool Transform::try_to_carry(const Pipeline& pipeline, const Launch& launch, const Members& members) const {
+  return wants_route(launch) && try_route(pipeline.stages(), launch, members);
+}
 
 void Transform::describe(Fingerprint& form) const {
   form.add(form_.kind);

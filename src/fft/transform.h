@@ -24,7 +24,7 @@ class Transform final : public Task {
 
   static constexpr std::size_t most_axes = 3;
 
-  explicit Transform(Form form) : form_(std::move(form)) {}
+  explicit Transform(Form form);
 
   const Form& form() const { return form_; }
   /// The elements of one member of the batch, in argument 0 or 1.
@@ -37,17 +37,28 @@ class Transform final : public Task {
   void describe(Fingerprint& form) const override;
   std::shared_ptr<const Task> by_slabs() const override;
   bool batches_with(const Task& other) const override;
+  bool try_to_run_together(const Launch& first, const Members& members) const override;
+  Merging merging() const override { return carries_ ? Merging::carries : Merging::never; }
+  bool carries_on_with(const Task& later) const override;
+  bool try_to_carry(const Pipeline& pipeline, const Launch& launch, const Members& members) const override;
   bool runs_well_in_chunks() const override { return true; }
 
  private:
+  bool try_alone(const Launch& launch, const Members& members) const;
   bool is_real(std::size_t argument) const {
     return form_.kind == (argument == 0 ? Kind::from_real : Kind::to_real);
   }
 
   Form form_;
+  bool carries_ = false;
 };
 
 extern Runners<Transform> transform_runners;
+
+class RouteCall;
+using RouteRunner = bool (*)(RouteCall& call, const Launch& launch);
+/// Set by the CUDA plug-in. It returns false if it leaves the work to cuFFT.
+extern RouteRunner try_route_on_gpu;
 
 void run_transform_on_cpu(const Transform& transform, const Launch& launch);
 

@@ -46,17 +46,6 @@ Array join(std::vector<Array> arrays, std::size_t axis, std::string_view name) {
   return result;
 }
 
-/// Copies one block for each combination of "wrapped round" and "not" along the axes from `axis`
-/// on.
-void copy_rolled(const Array& to, const Array& from, const Shape& shifts, std::size_t axis) {
-  if (axis == shifts.size()) return assign(to, from);
-  const Index shift = shifts[axis];
-  const Index rest = to.shape()[axis] - shift;
-  if (shift > 0)
-    copy_rolled(part(to, axis, 0, shift), part(from, axis, rest, shift), shifts, axis + 1);
-  copy_rolled(part(to, axis, shift, rest), part(from, axis, 0, rest), shifts, axis + 1);
-}
-
 }  // namespace
 
 Array concat(std::vector<Array> arrays, std::optional<Index> axis) {
@@ -100,7 +89,9 @@ Array roll(Array x, const Shape& shifts, const Axes& axes) {
     totals[axis] = (totals[axis] + shifts[i % shifts.size()] % extent + extent) % extent;
   }
   Array result(new_view(x.shape(), x.dtype(), memory_order(x.view()), "roll"));
-  copy_rolled(result, x, totals, 0);
+  for_each_rolled_block(result.view(), x.view(), totals, [&](const Layout& to, const Layout& from) {
+    record_copy({to, result.view().storage}, {{from, x.view().storage}});
+  });
   return result;
 }
 

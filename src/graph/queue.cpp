@@ -12,11 +12,16 @@
 #include "support/interpreter.h"
 #include "support/layout.h"
 #include "support/scope_exit.h"
+#include "graph/seam.h"
+#include "support/knob.h"
 
 namespace abreast::detail {
 namespace {
 
-constexpr std::size_t most_nodes = 4096;
+/// Enough for a batch to repay its launch, and few enough to stay in the cache.
+const std::size_t most_nodes = knob("NODES", 256);
+/// The queue's notes in the storages last until it is empty, so now and then it has to be.
+constexpr unsigned headways_between_flushes = 64;
 constexpr Index most_imported_bytes = 256 * MiB;
 
 thread_local Queue* this_threads_queue = nullptr;
@@ -152,7 +157,7 @@ bool Queue::try_to_push(Node& node, FunctionRef<bool()> still_may) {
     lock.unlock();
     others_flushed = flush_all(conflicts, times_before);
   }
-  flush();
+  make_headway();
   return true;
 }
 
@@ -164,7 +169,7 @@ void Queue::record(Node&& node) {
 void Queue::record_map(Op op, DType computed, FunctionRef<void(Node&)> fill) {
   devices();
   std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock || run_ || nodes_.size() + 1 == most_nodes) {
+  if (!lock || run_ || nodes_.size() + 1 >= most_nodes) {
     lock = {};
     Node node = {Node::Kind::map, op, computed};
     fill(node);
@@ -222,11 +227,17 @@ void Queue::before_import(Index bytes) {
   imported_bytes_ += bytes;
 }
 
-void Queue::flush(Interrupts interrupts) {
+void Queue::make_headway() {
+  run_until(++headways_ % headways_between_flushes == 0 ? Extent::all : Extent::to_a_seam, Interrupts::allowed);
+}
+
+void Queue::flush(Interrupts interrupts) { run_until(Extent::all, interrupts); }
+
+void Queue::run_until(Extent extent, Interrupts interrupts) {
   const Waiting waiting;
   const bool is_own = this == this_threads_queue;
   if (is_own && !set_aside_.empty()) forget_unwanted_work();
-  while (!run_for_a_while(has_interpreter())) {
+  while (!run_for_a_while(extent, has_interpreter())) {
     try {
       if (interrupts == Interrupts::allowed) check_for_interrupt();
     } catch (...) {
@@ -236,7 +247,7 @@ void Queue::flush(Interrupts interrupts) {
   }
 }
 
-bool Queue::run_for_a_while(bool may_pause) {
+bool Queue::run_for_a_while(Extent extent, bool may_pause) {
   const PostponeFork no_fork;
   std::unique_lock lock(mutex_, std::defer_lock);
   if (!may_pause) {
@@ -246,12 +257,15 @@ bool Queue::run_for_a_while(bool may_pause) {
     return false;
   }
   if (!has_thread_ && !run_) drop_unwanted(nodes_);
-  if (!nodes_.empty()) {
-    Run& run = run_ ? *run_ : run_.emplace(nodes_, devices(), plans_);
+  while (!nodes_.empty()) {
+    const std::size_t count = extent == Extent::all ? nodes_.size() : find_seam(nodes_);
+    Run& run = run_ ? *run_ : run_.emplace(std::span(nodes_).first(count), devices(), plans_);
     if (!run.go_on(backlog_, journal(), may_pause)) return false;
     run.mark_results(unseen_);
+    const auto end = nodes_.begin() + static_cast<std::ptrdiff_t>(run.node_count());
     run_.reset();
-    nodes_.clear();
+    nodes_.erase(nodes_.begin(), end);
+    if (extent == Extent::to_a_seam && !nodes_.empty()) return true;
   }
   ++round_;
   return true;
@@ -262,7 +276,8 @@ void Queue::set_aside() {
   const Waiting waiting;
   const PostponeFork no_fork;
   const std::scoped_lock lock(mutex_, other->mutex_);
-  const std::vector<bool> unfinished = run_ ? run_->unfinished() : std::vector(nodes_.size(), true);
+  std::vector<bool> unfinished = run_ ? run_->unfinished() : std::vector<bool>();
+  unfinished.resize(nodes_.size(), true);
   if (run_) run_->mark_results(unseen_);
   run_.reset();
   other->has_thread_ = false;

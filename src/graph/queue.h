@@ -72,6 +72,7 @@ class Queue {
 
  private:
   class Spares;
+  enum class Extent : std::uint8_t { all, to_a_seam };
 
   Queue();
   /// Moves from `node` if `still_may` holds once its uses are noted. A thread that exposes one of
@@ -79,7 +80,11 @@ class Queue {
   bool try_to_push(Node& node, FunctionRef<bool()> still_may);
   void record_exposed(Node&& node);
   void note_uses(std::span<const Port> ports, TrackedStorage::Queues& conflicts);
-  bool run_for_a_while(bool may_pause);
+  /// Starts all but the last few calls, so that the devices work while this thread records on.
+  void make_headway();
+  void run_until(Extent extent, Interrupts interrupts);
+  /// Returns whether the work is done to that extent.
+  bool run_for_a_while(Extent extent, bool may_pause);
   void forget_unwanted_work();
 
   std::atomic<std::uint64_t> round_ = 0;
@@ -87,6 +92,7 @@ class Queue {
   std::uint64_t imported_in_round_ = 0;
   std::vector<Queue*> set_aside_;
   Stopwatch since_tidying_;
+  unsigned headways_ = 0;
 
   // Guards all below, and is held while the work is started. The queue's own thread reads
   // `devices_` and `journal_` without it, as no other thread changes them.
@@ -96,7 +102,7 @@ class Queue {
   std::shared_ptr<Journal> journal_;
   std::vector<Node> nodes_;
   PlanCache plans_;
-  std::optional<Run> run_;  ///< while it is paused, no node may be added
+  std::optional<Run> run_;  ///< of the first nodes; while it is paused, none may be added
   Backlog backlog_;
   Failures unseen_;
 };

@@ -41,6 +41,7 @@ class Run {
   /// fraction of a second, at a point from which the unfinished nodes could be run afresh.
   bool go_on(Backlog& backlog, Journal* journal, bool may_pause);
 
+  std::size_t node_count() const { return nodes_.size(); }
   /// For each node.
   std::vector<bool> unfinished() const;
 

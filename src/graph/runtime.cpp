@@ -78,12 +78,16 @@ void wait() {
 void wait(std::span<const Array> arrays) {
   const Waiting waiting;
   Queue::of_this_thread().finish();
+  SmallVector<Memory*, 4> memories;
   for (const Array& array : arrays) {
     require_value(array, "wait");
     settle(array.view());
-    for (Memory* memory : array.view().storage->memories()) memory->synchronize();
-    array.view().storage->require_not_lost(byte_range(array.view()));
+    for (Memory* memory : array.view().storage->memories()) {
+      if (std::ranges::count(memories, memory) == 0) memories.push_back(memory);
+    }
   }
+  for (Memory* memory : memories) memory->synchronize();
+  for (const Array& array : arrays) array.view().storage->require_not_lost(byte_range(array.view()));
 }
 
 std::vector<MemoryUse> memory_use() {

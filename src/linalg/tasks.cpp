@@ -23,6 +23,10 @@ constinit Runners<Solve> solve_runners(run_solve_on_cpu);
 
 void Product::run(const Launch& launch) const { product_runners(*this, launch); }
 
+bool Product::try_to_run_together(const Launch& first, const Members& members) const {
+  return product_runners(*this, first, members);
+}
+
 void Solve::run(const Launch& launch) const { solve_runners(*this, launch); }
 
 std::optional<BlasMatrix> BlasMatrix::of(const Layout& layout) {

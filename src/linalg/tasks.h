@@ -26,6 +26,7 @@ class Product final : public Task {
  public:
   std::string name() const override { return "matmul"; }
   void run(const Launch& launch) const override;
+  bool try_to_run_together(const Launch& first, const Members& members) const override;
   bool batches_with(const Task& other) const override {
     return dynamic_cast<const Product*>(&other) != nullptr;
   }

@@ -30,17 +30,8 @@ bool is_plain_copy(const Node& node) {
 
 }  // namespace
 
-Fusion::Fusion(std::span<const Node> nodes, std::pmr::memory_resource& arena)
-    : nodes_(nodes), histories_(2 * nodes.size(), &arena), groups_(&arena) {
-  for (const Node& node : nodes) {
-    for (const Port& port : node.ports) {
-      if (!port.view.storage) continue;
-      const auto [entry, is_new] = histories_.try_emplace(port.view.storage.get());
-      if (is_new) entry->second.outside_references = port.view.storage.use_count();
-      --entry->second.outside_references;
-    }
-  }
-
+Fusion::Fusion(std::span<const Node> nodes, const StorageNumbers& storages, std::pmr::memory_resource& arena)
+    : nodes_(nodes), storages_(storages), histories_(storages.size(), &arena), groups_(&arena), needs_(nodes.size(), &arena) {
   for (auto id = static_cast<NodeId>(nodes.size()); id-- > 0;) {
     const Dependants dependants = find_dependants(nodes[id]);
     std::size_t group = 0;
@@ -54,24 +45,17 @@ Fusion::Fusion(std::span<const Node> nodes, std::pmr::memory_resource& arena)
       groups_.push_back({.members = {{id, true}}, .bytes_made_after = bytes_made_});
     }
     for (const Dependant& dependant : dependants) {
-      if (dependant.later->group == group) continue;
-      NodeId& from = groups_[dependant.later->group].independent_from;
-      from = std::max(from, groups_[group].root() + 1);
+      if (dependant.later->group != group) needs_[groups_[dependant.later->group].root()].push_back(id);
     }
     remember(nodes[id], group);
   }
-}
-
-bool Fusion::is_private(const Storage* storage) const {
-  const auto entry = histories_.find(storage);
-  return entry == histories_.end() || entry->second.outside_references == 0;
 }
 
 Fusion::Dependants Fusion::find_dependants(const Node& node) {
   Dependants dependants;
   for (const Port& port : node.ports) {
     if (!port.view.storage) continue;
-    const History& history = histories_.at(port.view.storage.get());
+    const History& history = history_of(port.view);
     const Range bytes = byte_range(port.view);
     const auto scan = [&](const auto& list, bool reads_result) {
       for (const Later& later : list) {
@@ -117,7 +101,7 @@ bool Fusion::try_to_fuse(NodeId id, const Dependants& dependants, std::size_t ta
   // A value that is overwritten unread would vanish here, and a stopwatch would be fooled.
   if (!read_inside) return false;
   // Other groups run after this one, so they could not see a value that it overwrites.
-  const bool stored = !overwritten && (read_outside || !is_private(output.storage.get()));
+  const bool stored = !overwritten && (read_outside || !is_private(output));
   if (stored && !root.is_elementwise()) return false;
   group.members.push_back({id, stored});
   return true;
@@ -130,7 +114,7 @@ bool Fusion::try_to_skip_copy(NodeId id, const Dependants& dependants, std::size
   const Node& copy = nodes_[group.root()];
   const Port& result = call.ports.back();
   if (call.kind != Node::Kind::call || result.access != Access::write ||
-      group.members.size() != 1 || !is_plain_copy(copy) || !is_private(result.view.storage.get())) {
+      group.members.size() != 1 || !is_plain_copy(copy) || !is_private(result.view)) {
     return false;
   }
   const View& source = copy.ports[1].view;
@@ -150,7 +134,7 @@ bool Fusion::try_to_skip_copy(NodeId id, const Dependants& dependants, std::size
 void Fusion::remember(const Node& node, std::size_t group) {
   for (const Port& port : node.ports) {
     if (!port.writes()) continue;
-    History& history = histories_.at(port.view.storage.get());
+    History& history = history_of(port.view);
     const Range bytes = byte_range(port.view);
     const auto covered = [&](const Later& later) {
       return bytes.contains(later.bytes) && covers(port.view, *later.view);
@@ -162,7 +146,7 @@ void Fusion::remember(const Node& node, std::size_t group) {
   }
   for (const Port& port : node.ports) {
     if (!port.view.storage || port.access == Access::write) continue;
-    histories_.at(port.view.storage.get())
+    history_of(port.view)
         .reads.push_back({&port.view, byte_range(port.view), group});
   }
 }

@@ -2,7 +2,6 @@
 
 #include <memory_resource>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "plan/plan.h"
@@ -18,8 +17,6 @@ struct Group {
 
   /// The last node first. The group runs in the place of that node, its root.
   SmallVector<Member, 6> members;
-  /// No group whose root is at or after this node has to run before this one.
-  NodeId independent_from = 0;
   /// By this group and those that run after it.
   double bytes_made_after = 0;
 
@@ -30,13 +27,15 @@ struct Group {
 /// that depends on it, so the order of the roots is always a valid order of the groups.
 class Fusion {
  public:
-  Fusion(std::span<const Node> nodes, std::pmr::memory_resource& arena);
+  Fusion(std::span<const Node> nodes, const StorageNumbers& storages, std::pmr::memory_resource& arena);
 
   /// The last to run first.
   const std::pmr::vector<Group>& groups() const { return groups_; }
 
-  /// Whether nothing but the nodes refers to a storage.
-  bool is_private(const Storage* storage) const;
+  std::size_t node_count() const { return nodes_.size(); }
+  const StorageNumbers& storages() const { return storages_; }
+  /// For the root of a group, the nodes of other groups that have to run before it.
+  std::span<const NodeId> needs(NodeId root) const { return needs_[root]; }
 
  private:
   /// A port of a node that has been grouped already.
@@ -47,7 +46,6 @@ class Fusion {
   };
   /// The later uses of a storage, less those that an earlier write stands for.
   struct History {
-    long outside_references = 0;
     SmallVector<Later, 2> reads;
     SmallVector<Later, 1> writes;
     Range written;  ///< the hull of `writes`
@@ -59,14 +57,18 @@ class Fusion {
   };
   using Dependants = SmallVector<Dependant, 8>;
 
+  History& history_of(const View& view) { return histories_[storages_.of(view.storage.get())]; }
+  bool is_private(const View& view) const { return storages_.is_private(storages_.of(view.storage.get())); }
   Dependants find_dependants(const Node& node);
   bool try_to_fuse(NodeId id, const Dependants& dependants, std::size_t target);
   bool try_to_skip_copy(NodeId id, const Dependants& dependants, std::size_t target);
   void remember(const Node& node, std::size_t group);
 
   std::span<const Node> nodes_;
-  std::pmr::unordered_map<const Storage*, History> histories_;
+  const StorageNumbers& storages_;
+  std::pmr::vector<History> histories_;
   std::pmr::vector<Group> groups_;
+  std::pmr::vector<SmallVector<NodeId, 4>> needs_;
   double bytes_made_ = 0;  // by the groups so far
 };
 

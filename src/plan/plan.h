@@ -7,6 +7,8 @@
 
 #include "plan/node.h"
 #include "schedule/device_list.h"
+#include "schedule/bundle.h"
+#include "plan/storage_numbers.h"
 
 namespace abreast::detail {
 
@@ -20,10 +22,13 @@ struct PlannedStep : Step {
 struct Plan {
   std::vector<PlannedStep> steps;  ///< to be run in this order
   std::vector<std::unique_ptr<Storage>> temporaries;
+  std::vector<std::unique_ptr<Bundle>> bundles;
 };
 
 /// Cuts recorded calls into steps that have the same effect. A storage that only these nodes refer
 /// to is dead afterwards, and may never get any memory. The nodes must outlive the plan.
 Plan make_plan(std::span<const Node> nodes, const DeviceList& devices);
+/// The same, where the references of the nodes have been counted already.
+Plan make_plan(std::span<const Node> nodes, const StorageNumbers& storages, const DeviceList& devices);
 
 }  // namespace abreast::detail

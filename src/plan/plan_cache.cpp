@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace abreast::detail {
 namespace {
 
-constexpr std::size_t most_nodes = 32;
+constexpr std::size_t most_nodes = 512;
 
 template <class... Small>
 Index packed(Small... values) {
@@ -21,19 +22,22 @@ Index packed(Small... values) {
 bool PlanCache::Form::operator==(const Form& other) const {
   return words == other.words &&
          std::ranges::equal(tasks, other.tasks,
-                            [](const auto& a, const auto& b) { return a->batches_with(*b); });
+                            [](const auto& a, const auto& b) { return a == b || a->batches_with(*b); });
 }
 
 bool PlanCache::describe(std::span<const Node> nodes, const DeviceList& devices) {
   std::size_t most_words = 1;
+  std::size_t ports = 0;
+  const Task* last_task = nullptr;
   for (const Node& node : nodes) {
-    if (node.task && !node.task->batches_with(*node.task)) return false;
+    const Task* task = node.task.get();
+    if (task != nullptr && std::exchange(last_task, task) != task && !task->batches_with(*task)) return false;
     for (const Port& port : node.ports) most_words += 7 + 2 * port.view.rank();
+    ports += node.ports.size();
   }
   form_.words.resize(most_words);
   form_.tasks.clear();
-  storages_.clear();
-  outside_references_.clear();
+  storages_.reset(ports);
 
   Index* word = form_.words.data();
   Fingerprint list;
@@ -56,39 +60,27 @@ bool PlanCache::describe(std::span<const Node> nodes, const DeviceList& devices)
         *word++ = view.strides[axis];
       }
       if (!view.storage) continue;
-      const Index number = std::ranges::find(storages_, view.storage.get()) - storages_.begin();
-      if (number == std::ssize(storages_)) {
-        storages_.push_back(view.storage.get());
-        outside_references_.push_back(view.storage.use_count());
-      }
-      --outside_references_[number];
-      *word++ = number;
+      *word++ = static_cast<Index>(storages_.count_reference(view.storage));
     }
   }
-  for (const long references : outside_references_) *word++ = references == 0 ? 1 : 0;
+  for (std::size_t number = 0; number < storages_.size(); ++number) {
+    *word++ = 2 * storages_[number]->bytes() + (storages_.is_private(number) ? 1 : 0);
+  }
   form_.words.resize(word - form_.words.data());
   return true;
 }
 
 PlanCache::Entry PlanCache::make_entry(std::span<const Node> nodes,
                                        const DeviceList& devices) const {
-  // Another thread may drop an array now, and the plan must not take it for dead if the form does
-  // not.
-  std::vector<std::shared_ptr<Storage>> kept;
-  for (const Node& node : nodes) {
-    for (const Port& port : node.ports) {
-      const auto found = std::ranges::find(storages_, port.view.storage.get());
-      if (found == storages_.end() || outside_references_[found - storages_.begin()] == 0) continue;
-      kept.push_back(port.view.storage);
-    }
-  }
-  Entry entry = {make_plan(nodes, devices), {}};
+  Entry entry = {make_plan(nodes, storages_, devices), {}};
+  const auto note = [&](Storage*& storage) {
+    if (const std::optional<std::size_t> number = storages_.find(storage)) entry.storage_numbers.emplace_back(&storage, *number);
+  };
   for (Step& step : entry.plan.steps) {
-    for (Use& use : step.uses) {
-      const auto found = std::ranges::find(storages_, use.storage);
-      if (found != storages_.end())
-        entry.storage_numbers.emplace_back(&use, found - storages_.begin());
-    }
+    for (Use& use : step.uses) note(use.storage);
+  }
+  for (const std::unique_ptr<Bundle>& bundle : entry.plan.bundles) {
+    for (Bundle::Member& member : bundle->members()) note(member.storage);
   }
   return entry;
 }
@@ -96,7 +88,7 @@ PlanCache::Entry PlanCache::make_entry(std::span<const Node> nodes,
 const Plan* PlanCache::find_or_make(std::span<const Node> nodes, const DeviceList& devices) {
   if (nodes.size() > most_nodes || !describe(nodes, devices)) return nullptr;
   const Entry& entry = entries_.find_or_make(form_, [&] { return make_entry(nodes, devices); });
-  for (const auto& [use, number] : entry.storage_numbers) use->storage = storages_[number];
+  for (const auto& [place, number] : entry.storage_numbers) *place = storages_[number];
   return &entry.plan;
 }
 

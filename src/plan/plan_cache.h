@@ -9,8 +9,7 @@
 
 namespace abreast::detail {
 
-/// The plans of short runs of calls, for which planning takes longer than the work. A loop that
-/// reads a result at each turn makes the same calls on other storages again and again.
+/// The plans of recent runs of calls. A loop makes the same calls on other storages again and again.
 class PlanCache {
  public:
   /// As `make_plan`, until the next call. Null for nodes that are not worth keeping a plan for.
@@ -26,7 +25,7 @@ class PlanCache {
   };
   struct Entry {
     Plan plan;
-    std::vector<std::pair<Use*, std::size_t>> storage_numbers;
+    std::vector<std::pair<Storage**, std::size_t>> storage_numbers;
   };
 
   bool describe(std::span<const Node> nodes, const DeviceList& devices);
@@ -34,8 +33,7 @@ class PlanCache {
 
   // Of the last call. They are members only to keep their memory.
   Form form_;
-  std::vector<Storage*> storages_;
-  std::vector<long> outside_references_;
+  StorageNumbers storages_;
 
   LruCache<Form, Entry, 16> entries_;
 };

@@ -5,14 +5,6 @@
 #include "support/units.h"
 
 namespace abreast::detail {
-namespace {
-
-bool is_map(const Task& task) {
-  const auto* kernel = dynamic_cast<const Kernel*>(&task);
-  return kernel != nullptr && !kernel->reduction && !kernel->scatter;
-}
-
-}  // namespace
 
 bool try_to_merge_leading_axes(Step& step) {
   for (const Use& use : step.uses) {
@@ -39,8 +31,10 @@ void refine_rows(Step& step, const DeviceList& devices) {
     try_to_merge_leading_axes(step);
     step.rows = step.uses.back().layout.shape[0];
   }
+  const auto* kernel = dynamic_cast<const Kernel*>(step.task.get());
+  const bool is_map = kernel != nullptr && kernel->is_map();
   while (step.rows < wanted && step.cost.bytes > static_cast<double>(step.rows * 256 * KiB) &&
-         is_map(*step.task) && try_to_merge_leading_axes(step)) {
+         is_map && try_to_merge_leading_axes(step)) {
     step.rows = step.uses.back().layout.shape[0];
   }
 }

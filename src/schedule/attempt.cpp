@@ -18,30 +18,25 @@ class Claims {
  public:
   explicit Claims(const Step& step) {
     for (const Use& use : step.uses) {
-      if (use.storage == nullptr) continue;
-      auto* at = std::ranges::lower_bound(claims_, use.storage, {}, &Entry::storage);
-      const std::size_t position = at - claims_.begin();
-      if (at == claims_.end() || at->storage != use.storage) {
-        claims_.insert(position, {use.storage, {}});
-      }
-      Storage::Claim& claim = claims_[position].claim;
-      Range& range = use.writes() ? claim.writes : claim.reads;
-      range = range.hull(byte_range(use.layout));
+      if (use.storage != nullptr) use.storage->list_claims(byte_range(use.layout), use.writes(), claims_);
     }
-    for (const Entry& entry : claims_) entry.storage->claim(entry.claim);
+    std::ranges::sort(claims_, {}, &Storage::Claimed::storage);
+    Storage::Claimed* kept = claims_.begin();
+    for (const Storage::Claimed& next : claims_) {
+      if (next.storage != kept->storage) *++kept = next;
+      kept->claim = {kept->claim.reads.hull(next.claim.reads), kept->claim.writes.hull(next.claim.writes)};
+    }
+    while (!claims_.empty() && &claims_.back() != kept) claims_.pop_back();
+    for (const auto& [storage, claim] : claims_) storage->claim(claim);
   }
   Claims(const Claims&) = delete;
   Claims& operator=(const Claims&) = delete;
   ~Claims() {
-    for (const Entry& entry : claims_) entry.storage->release(entry.claim);
+    for (const auto& [storage, claim] : claims_) storage->release(claim);
   }
 
  private:
-  struct Entry {
-    Storage* storage;
-    Storage::Claim claim;
-  };
-  SmallVector<Entry, 4> claims_;
+  Storage::ClaimList claims_;
 };
 
 class Attempt {

@@ -94,6 +94,22 @@ Index DeviceList::rows_needed(double bytes) const {
   return may_lie_spread ? std::max(rows, 2 * own_memories) : rows;
 }
 
+bool DeviceList::may_keep_whole(double bytes) const {
+  const bool is_pinned = devices().size() > 1 && listed_[0].share > 0;
+  return !is_pinned && bytes <= static_cast<double>(std::min(128 * MiB, least_capacity() / 16));
+}
+
+Index DeviceList::least_capacity() const {
+  Index least = host_memory().capacity();
+  for (const ListedDevice& listed : devices()) least = std::min(least, listed.device->memory().capacity());
+  return least;
+}
+
+bool DeviceList::is_host_alone() const {
+  const std::vector<ListedDevice>& all = devices();
+  return all.size() == 1 && all[0].device->is_host();
+}
+
 void DeviceList::describe(Fingerprint& form) const {
   for (const ListedDevice& listed : devices()) {
     form.add(reinterpret_cast<std::uintptr_t>(listed.device), listed.share > 0);

@@ -29,7 +29,12 @@ class DeviceList {
   Index rows_wanted(double bytes) const;
   /// The same for a step that is the slower for each further row.
   Index rows_needed(double bytes) const;
-  /// Adds all that those two depend on.
+  /// Whether a step of this size may give up its rows for the sake of fusion.
+  bool may_keep_whole(double bytes) const;
+  /// Of the devices' memories and the host's.
+  Index least_capacity() const;
+  bool is_host_alone() const;
+  /// Adds all that those depend on.
   void describe(Fingerprint& form) const;
 
   /// Whether GPUs may still be started for it.

@@ -55,14 +55,14 @@ void visit_in(Memory& memory, Storage& storage, Range bytes, Access access, Jour
   const Storage::Claim claim = {bytes, access == Access::read ? Range() : bytes};
   storage.claim(claim);
   const ScopeExit release([&] { storage.release(claim); });
-  const Index moved = access == Access::write ? 0 : storage.fetch(memory, bytes);
+  const Index moved = access == Access::write ? 0 : storage.fetch(memory, bytes, Storage::Sources::any);
   if (moved > 0 && watch) {
     const double seconds = watch->seconds();
     journal->add({"read", seconds, {{memory.name(), 0, seconds, moved}}}, 0, 0);
   }
   visit(pointer_to(storage.origin(memory).address));
   if (access != Access::read) {
-    storage.commit(memory, bytes);
+    storage.commit(memory, bytes, /*also_on_host=*/false);
     storage.hints().clear_credit();
   }
   if (access != Access::write && &memory == &host_memory() && 2 * bytes.size() >= storage.bytes()) {

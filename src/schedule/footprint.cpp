@@ -93,6 +93,7 @@ bool fits(const Step& step, const Share& share) {
 bool can_stream(const Step& step, const Share& share) {
   if (share.device->is_host() || step.task->cooperative() || !can_split(step)) return false;
   for (const Use& use : step.uses) {
+    if (use.storage != nullptr && !use.storage->is_contiguous()) return false;
     if (use.writes() && !is_partial(use) && !divides(step, use)) return false;
   }
   Index least = 0;

@@ -38,7 +38,7 @@ bool ShareRun::is_delivered(const Use& use) const {
   const bool gains = placement_->shares.size() > 1 || placement_->learner;
   return gains && use.access == Access::write && !placement_->destinations.empty() &&
          placement_->destinations.of(use.storage) == &host_memory() && !share_.device->is_host() &&
-         !share_.streamed && is_dense(use.layout) && !overwrites_input(*step_);
+         !share_.streamed && is_dense(use.layout) && use.storage->is_contiguous() && !overwrites_input(*step_);
 }
 
 Index ShareRun::fetch(Storage::Sources sources) {
@@ -78,7 +78,7 @@ SmallVector<Argument, 6> ShareRun::arrange_arguments() {
     Argument& argument = arguments.emplace_back(&use.layout, Location());
     if (use.storage == nullptr || share_.rows.empty() || passes_through(use)) continue;
     if (use.access != Access::accumulate) {
-      argument.origin = use.storage->origin(memory());
+      argument = use.storage->argument(memory(), use.layout, use.bytes(share_.rows));
       continue;
     }
     partials_.push_back(memory().allocate(byte_range(use.layout).size()));
@@ -168,7 +168,7 @@ void ShareRun::commit() {
     if (use.storage == nullptr || !use.writes() || share_.rows.empty()) continue;
     const Range bytes = use.bytes(share_.rows);
     if (use.access == Access::accumulate) {
-      progress_.bytes_moved += use.storage->fetch(memory(), bytes);
+      progress_.bytes_moved += use.storage->fetch(memory(), bytes, Storage::Sources::any);
       const Layout elements = flat(use);
       add_elements(*share_.device, {&elements, use.storage->origin(memory())},
                    {&elements, origin_of_partial(*partial++, use)});
@@ -193,7 +193,7 @@ RangeSet ShareRun::give_up() {
     left.remove(done);
     for (const Use& use : step_->uses) {
       if (use.storage != nullptr && use.writes())
-        use.storage->commit(host_memory(), use.bytes(done));
+        use.storage->commit(host_memory(), use.bytes(done), /*also_on_host=*/false);
     }
   }
   return left;

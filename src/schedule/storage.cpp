@@ -155,6 +155,10 @@ void Storage::drop_claim(const Claim& claim) {
   announce_change();
 }
 
+void Storage::list_claims(Range range, bool writes, ClaimList& list) {
+  list.push_back({this, writes ? Claim{{}, range} : Claim{range, {}}});
+}
+
 void Storage::claim(const Claim& claim) {
   std::unique_lock lock(mutex_);
   wait_for_claim(lock, claim);

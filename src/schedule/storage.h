@@ -4,7 +4,7 @@
 #include <memory>
 #include <mutex>
 
-#include "devices/memory.h"
+#include "devices/task.h"
 #include "schedule/hints.h"
 #include "support/range.h"
 #include "support/spin_lock.h"
@@ -15,7 +15,7 @@ namespace abreast::detail {
 ///
 /// A step first `pin`s it and `reserve`s room on its devices. It then `claim`s the bytes that it
 /// touches, and only under that claim may it `fetch` them, use their addresses and `commit` what it
-/// wrote.
+/// wrote. What is virtual, a `Bundle` passes on to its members.
 class Storage : Tenant {
  public:
   /// The bytes that one step reads and writes.
@@ -25,6 +25,12 @@ class Storage : Tenant {
 
     bool operator==(const Claim&) const = default;
   };
+
+  struct Claimed {
+    Storage* storage;
+    Claim claim;
+  };
+  using ClaimList = SmallVector<Claimed, 4>;
 
   enum class Sources : std::uint8_t { any, devices_only };
 
@@ -36,7 +42,9 @@ class Storage : Tenant {
   }
 
   Index bytes() const { return bytes_; }
-  Hints& hints() { return hints_; }
+  /// If not, it has no `origin`, and its bytes cannot be copied as one.
+  virtual bool is_contiguous() const { return true; }
+  virtual Hints& hints() { return hints_; }
 
   /// The memory in which foreign code holds a pointer to it, if any.
   Memory* home() const { return home_.load(std::memory_order_relaxed); }
@@ -46,43 +54,49 @@ class Storage : Tenant {
   void adopt(Location data, std::shared_ptr<const void> owner);
 
   /// While it is pinned, it is evicted from nowhere.
-  void pin() { ++pins_; }
-  void unpin() { --pins_; }
+  virtual void pin() { ++pins_; }
+  virtual void unpin() { --pins_; }
   /// Gives up its room in a device's memory, unless that is needed by others than the caller.
-  void evict(Memory& memory, int own_pins);
+  virtual void evict(Memory& memory, int own_pins);
 
   /// Makes room for a range. The caller must hold no claim, for this may wait for all others.
-  void reserve(Memory& memory, Range range);
+  virtual void reserve(Memory& memory, Range range);
 
+  /// Adds to a list what has to be claimed for some bytes.
+  virtual void list_claims(Range range, bool writes, ClaimList& list);
   /// Waits until no other claim conflicts. Several storages are claimed in order of address.
   void claim(const Claim& claim);
   void release(const Claim& claim);
 
   /// Where byte 0 would lie in a memory in which a range is reserved.
   Location origin(Memory& memory);
+  /// What a task is given to reach such a range.
+  virtual Argument argument(Memory& memory, const Layout& layout, Range /*range*/) {
+    return {&layout, origin(memory)};
+  }
   /// Brings a range up to date in a memory, and returns the number of bytes that it moved.
   /// Throws if some were only on a device that has failed.
-  Index fetch(Memory& memory, Range range, Sources sources = Sources::any);
+  virtual Index fetch(Memory& memory, Range range, Sources sources);
   /// Notes that a range was written in a memory, which makes all other copies stale.
-  void commit(Memory& memory, Range range, bool also_on_host = false);
+  virtual void commit(Memory& memory, Range range, bool also_on_host);
   /// Whether some of a range was only on a device that has failed.
   bool has_lost(Range range);
   /// Throws as `fetch` would.
-  void require_not_lost(Range range);
+  virtual void require_not_lost(Range range);
 
   /// Notes that foreign code may have changed what one memory holds of a range.
   void distrust_other_copies(Memory& memory, Range range);
 
   /// How much of a range is up to date in a memory.
-  Index valid_bytes(const Memory& memory, Range range);
+  virtual Index valid_bytes(const Memory& memory, Range range);
   /// How much `reserve` would have to allocate.
-  Index bytes_to_reserve(const Memory& memory, Range range);
+  virtual Index bytes_to_reserve(const Memory& memory, Range range);
   Index bytes_reserved(const Memory& memory);
   /// Those that have some of its bytes, and have not failed.
-  SmallVector<Memory*, 2> memories();
+  virtual SmallVector<Memory*, 2> memories();
 
   /// Frees all memory, once nothing can read the storage again.
-  void discard();
+  virtual void discard();
 
  private:
   struct Replica {

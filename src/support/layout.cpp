@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <functional>
+#include <utility>
 
 namespace abreast {
 
@@ -96,6 +98,22 @@ Layout select_axes(const Layout& layout, const Shape& axes) {
 void prepend_axis(Layout& layout, Index extent, Index stride) {
   layout.shape.insert(0, extent);
   layout.strides.insert(0, stride);
+}
+
+void for_each_rolled_block(const Layout& to, const Layout& from, const Shape& shifts,
+                           FunctionRef<void(const Layout&, const Layout&)> action) {
+  const auto axis = static_cast<std::size_t>(std::ranges::find_if(shifts, std::identity()) - shifts.begin());
+  if (axis == shifts.size()) return action(to, from);
+  const auto part = [&](Layout layout, Index start, Index count) {
+    layout.offset += start * layout.strides[axis];
+    layout.shape[axis] = count;
+    return layout;
+  };
+  Shape others = shifts;
+  const Index shift = std::exchange(others[axis], 0);
+  const Index rest = to.shape[axis] - shift;
+  for_each_rolled_block(part(to, 0, shift), part(from, rest, shift), others, action);
+  for_each_rolled_block(part(to, shift, rest), part(from, 0, rest), others, action);
 }
 
 Range byte_range(const Layout& layout, Range rows) {

@@ -4,6 +4,7 @@
 
 #include "abreast/detail/view.h"
 #include "support/range.h"
+#include "support/function_ref.h"
 
 // The geometry of strided views.
 namespace abreast::detail {
@@ -24,6 +25,10 @@ Shape dense_strides(const Shape& shape, const Shape& order);
 Layout select_axes(const Layout& layout, const Shape& axes);
 
 void prepend_axis(Layout& layout, Index extent, Index stride);
+
+/// Cuts two layouts of one shape into the blocks that a cyclic move by `shifts` keeps together.
+void for_each_rolled_block(const Layout& to, const Layout& from, const Shape& shifts,
+                           FunctionRef<void(const Layout& to, const Layout& from)> action);
 
 /// The offsets that the axes from `first_axis` on reach from `start`.
 inline Range reach(const Layout& layout, Index start, std::size_t first_axis) {

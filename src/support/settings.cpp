@@ -40,6 +40,7 @@ const Settings& settings() {
       .poison = flag("ABREAST_POISON").value_or(false),
       .peer_copies = flag("ABREAST_PEER_COPIES").value_or(true),
       .emulate_fp64 = flag("ABREAST_EMULATE_FP64"),
+      .fuse_transforms = flag("ABREAST_FUSE_FFT"),
       .cache = cache_folder(),
       .dump_kernels = variable("ABREAST_DUMP_KERNELS"),
   };

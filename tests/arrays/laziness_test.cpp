@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include <algorithm>
 
 #include "helpers.h"
@@ -125,8 +127,14 @@ TEST(Stopwatch, DroppedAndRepeatedStatementsAllRun) {
     for (int i = 0; i < 5; ++i) assign(out, matmul(x, x));
     for (int i = 0; i < 5; ++i) fft::fft2(x);
   });
-  for (const char* name : {"sin", "cos", "matmul", "fft2"})
-    EXPECT_EQ(count_named(steps, name), 5) << name;
+  for (const char* name : {"cos", "matmul"}) EXPECT_EQ(count_named(steps, name), 5) << name;
+  // The others are batches, with a row for each time.
+  for (const char* name : {"sin", "fft2"}) {
+    const auto batch = std::ranges::find_if(steps, [&](const StepRecord& step) { return step.name.ends_with(name); });
+    ASSERT_NE(batch, steps.end()) << name;
+    const Integers rows = rows_of(*batch);
+    EXPECT_EQ(std::reduce(rows.begin(), rows.end()), 5) << name;
+  }
 }
 
 TEST(Stopwatch, WaitLeavesNothingToDo) {

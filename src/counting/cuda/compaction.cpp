@@ -37,7 +37,7 @@ void run_compaction(const Compaction& /*task*/, const Launch& launch) {
   const CudaDevice::Turn turn(launch);
   turn.launch(turn.function(
                   "compaction", [] { return std::string(source); }, launch.compiles),
-              divide_up(size, Compaction::chunk * (threads / 32)), threads, work);
+              {divide_up(size, Compaction::chunk * (threads / 32)), threads}, work);
 }
 
 [[maybe_unused]] const bool registered = compaction_runners.add(DeviceKind::cuda, run_compaction);

@@ -6,10 +6,10 @@
 #include <memory>
 
 #include "devices/cpu/evaluator.h"
-#include "devices/op_table.h"
 #include "devices/with_type.h"
 #include "support/layout.h"
 #include "support/units.h"
+#include "kernels/arithmetic.h"
 
 namespace abreast::detail {
 namespace {
@@ -38,11 +38,7 @@ class StandardFloatMode {
 
 /// How many indices are worth handing to another thread: several microseconds of work.
 Index least_piece(const Kernel& kernel) {
-  Index cost = 0;
-  for (const Instruction& instruction : kernel.code) {
-    cost += instruction.code == Instruction::Code::apply ? info(instruction.op).cost : 1;
-  }
-  return round_up(128 * KiB / std::max<Index>(cost, 1), tile);
+  return round_up(128 * KiB / std::max<Index>(kernel.cost(), 1), tile);
 }
 
 /// Cuts `flat` into tiles. They end with a long innermost axis, which keeps them contiguous.

@@ -16,7 +16,7 @@ void run_kernel(const Kernel& kernel, const Launch& launch) {
   const CudaDevice::Turn turn(launch);
   CUfunction function = turn.function(call.key(), [&] { return call.source(); }, launch.compiles);
   const auto start = [&] {
-    turn.launch(function, call.blocks(), GpuCall::threads_per_block, call.words().data());
+    turn.launch(function, {call.blocks(), GpuCall::threads_per_block}, call.words());
   };
   const Range contested = call.contested();
   if (contested.empty()) return start();
@@ -36,7 +36,17 @@ void run_kernel(const Kernel& kernel, const Launch& launch) {
   }
 }
 
-[[maybe_unused]] const bool registered = kernel_runners.add(DeviceKind::cuda, run_kernel);
+bool run_kernels(const Kernel& kernel, const Launch& first, const Members& members) {
+  GpuCall call(kernel, first, members.size());
+  const CudaDevice::Turn turn(first);
+  const Buffer table = turn.table(call.table_of(members));
+  call.set_table(table.address());
+  turn.launch(turn.function(call.key(), [&] { return call.source(); }, first.compiles),
+              {call.blocks(), GpuCall::threads_per_block, members.size()}, call.words());
+  return true;
+}
+
+[[maybe_unused]] const bool registered = kernel_runners.add(DeviceKind::cuda, run_kernel, run_kernels);
 
 }  // namespace
 
@@ -79,11 +89,31 @@ CUfunction CudaDevice::Turn::function(const std::string& key, FunctionRef<std::s
   return function;
 }
 
-void CudaDevice::Turn::launch(CUfunction function, Index blocks, int threads,
-                              const void* parameter) const {
-  void* parameters[] = {const_cast<void*>(parameter)};
-  check(cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0, stream(), parameters, nullptr),
+void CudaDevice::Turn::launch(CUfunction function, const Grid& grid,
+                              std::span<const std::int64_t> parameter) const {
+  if (grid.shared_bytes > 48 * KiB) {
+    check(cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, grid.shared_bytes),
+          "give a kernel its shared memory");
+  }
+  void* parameters[] = {const_cast<std::int64_t*>(parameter.data())};
+  check(cuLaunchKernel(function, grid.blocks, grid.rows, 1, grid.threads, 1, 1, grid.shared_bytes,
+                       stream(), parameters, nullptr),
         "launch a kernel");
+}
+
+Buffer CudaDevice::Turn::table(std::span<const std::int64_t> words) const {
+  Buffer buffer = NoRoomToStart::during([&] { return memory().allocate(static_cast<Index>(words.size_bytes())); });
+  memory().upload(buffer.address(), words.data(), buffer.bytes());
+  return buffer;
+}
+
+Address CudaDevice::Turn::keep_bytes(std::span<const std::byte> bytes) const {
+  Address address = 0;
+  if (!device_.make_room([&] { return (address = device_.acquire(std::ssize(bytes))) != 0; })) {
+    fail(Error::Kind::memory, "out of memory on {}: there is none for a kernel's tables", memory().name());
+  }
+  check(cuMemcpyHtoDAsync(address, bytes.data(), bytes.size(), stream()), "copy to the GPU");
+  return address;
 }
 
 class CudaDevice::Event final : public Moment {

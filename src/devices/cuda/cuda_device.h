@@ -16,6 +16,13 @@
 
 namespace abreast::detail {
 
+struct Grid {
+  Index blocks = 1;
+  int threads = 1;  ///< of a block
+  Index rows = 1;   ///< of that many blocks each
+  int shared_bytes = 0;
+};
+
 /// A GPU or a partition of one. All its work is in the order of one stream, so a freed block can be
 /// used again at once.
 class CudaDevice final : public Device, public Memory {
@@ -27,6 +34,7 @@ class CudaDevice final : public Device, public Memory {
     Partition partition;  ///< the primary context again, for a whole card
     int architecture = 0;
     Index memory = 0;
+    int most_shared_bytes = 0;  ///< of a block
   };
 
   /// Gives one thread the stream, and the libraries' handles that are tied to it.
@@ -61,9 +69,18 @@ class CudaDevice final : public Device, public Memory {
     CUfunction function(const std::string& key, FunctionRef<std::string()> source,
                         std::int64_t* compiles, const char* entry = nullptr) const;
     /// For kernels with one parameter.
-    void launch(CUfunction function, Index blocks, int threads, const void* parameter) const;
+    void launch(CUfunction function, const Grid& grid, std::span<const std::int64_t> parameter) const;
+    /// A copy of some words on the device, for a kernel to read.
+    Buffer table(std::span<const std::int64_t> words) const;
+    /// A copy that lasts as long as the device. Like a library's tables, it is in no pool.
+    template <class T>
+    Address keep(const std::vector<T>& values) const {
+      return keep_bytes(std::as_bytes(std::span(values)));
+    }
 
    private:
+    Address keep_bytes(std::span<const std::byte> bytes) const;
+
     CudaDevice& device_;
     CurrentContext primary_;  // first, to throw in a forked child before any lock is tried
     std::scoped_lock<std::recursive_mutex> lock_;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <type_traits>
+#include <filesystem>
 
 #include "devices/op_table.h"
 #include "support/disk_cache.h"
@@ -17,78 +17,101 @@ namespace {
 
 using Code = Instruction::Code;
 
-std::string_view type_name(DType dtype) {
-  return dtype == DType::boolean ? "boolean" : to_string(dtype);
-}
-
 /// 64-bit division is several times slower. The margin lets indices run a little past the end.
 int index_bits(Index count) { return count < (Index{1} << 31) ? 32 : 64; }
 
-std::string expression(const Kernel& kernel, const Instruction& instruction) {
+std::string operand_of_traversal(const Instruction& instruction) {
   const std::string_view type = type_name(instruction.dtype);
   const int slot = instruction.slot;
-  const int first = instruction.inputs[0];
-  switch (instruction.code) {
-    case Code::constant:
-      return fmt::format("in.constant<{}>({})", type, slot);
-    case Code::load:
-      return fmt::format("in.element<{0}>({1}, at[{1}])", type, slot);
-    case Code::position:
-      return fmt::format("in.start[{0}] + at[{0}]", slot);
-    case Code::gather:
-      return fmt::format("in.element<{0}>({1}, at[{1}] + v{2})", type, slot, first);
-    case Code::convert:
-      return fmt::format("convert<{}>(v{})", type, first);
-    case Code::apply:
-      break;
-  }
-  std::string inputs = fmt::format("v{}", first);
-  for (std::size_t k = 1; k < instruction.input_count; ++k) {
-    inputs += fmt::format(", v{}", instruction.inputs[k]);
-  }
-  return fmt::format("op::{}::apply<{}>({})", info(instruction.op).name,
-                     type_name(kernel.source_type(instruction)), inputs);
-}
-
-template <class T>
-void append_bytes(std::string& text, const T* items, std::size_t count) {
-  static_assert(std::has_unique_object_representations_v<T>);
-  text.append(reinterpret_cast<const char*>(&count), sizeof count);
-  text.append(reinterpret_cast<const char*>(items), count * sizeof(T));
+  if (instruction.code == Code::constant) return fmt::format("in.constant<{}>({})", type, slot);
+  if (instruction.code == Code::position) return fmt::format("in.start[{0}] + at[{0}]", slot);
+  const std::string jump =
+      instruction.code == Code::gather ? fmt::format(" + v{}", instruction.inputs[0]) : "";
+  return fmt::format("in.element<{0}>({1}, at[{1}]{2})", type, slot, jump);
 }
 
 }  // namespace
 
-GpuCall::GpuCall(const Kernel& kernel, const Launch& launch) : kernel_(kernel) {
+std::int64_t start_of(const Argument& argument, Address first) {
+  const bool counts_positions = argument.origin.memory == nullptr;
+  return counts_positions ? argument.layout->offset : static_cast<std::int64_t>(first);
+}
+
+std::string_view type_name(DType dtype) {
+  return dtype == DType::boolean ? "boolean" : to_string(dtype);
+}
+
+std::string statements_of(const Kernel& kernel, std::string_view prefix,
+                          FunctionRef<std::string(const Instruction&)> operand) {
+  const auto expression = [&](const Instruction& instruction) {
+    if (instruction.code < Code::convert) return operand(instruction);
+    std::string inputs;
+    for (std::size_t k = 0; k < instruction.input_count; ++k) {
+      inputs += fmt::format("{}{}{}", k == 0 ? "" : ", ", prefix, instruction.inputs[k]);
+    }
+    return instruction.code == Code::convert
+               ? fmt::format("convert<{}>({})", type_name(instruction.dtype), inputs)
+               : fmt::format("op::{}::apply<{}>({})", info(instruction.op).name,
+                             type_name(kernel.source_type(instruction)), inputs);
+  };
+  std::string text;
+  for (std::size_t i = 0; i < kernel.code.size(); ++i) {
+    text += fmt::format("    const {} {}{} = {};\n", type_name(kernel.code[i].dtype), prefix, i,
+                        expression(kernel.code[i]));
+  }
+  return text;
+}
+
+void append_code(std::string& key, const Kernel& kernel) {
+  append_bytes(key, kernel.code.data(), kernel.code.size());
+  append_bytes(key, kernel.results.data(), kernel.results.size());
+}
+
+void append_constants(Words& words, const Kernel& kernel) {
+  for (const Constant& constant : kernel.constants) {
+    for (const std::uint64_t word : constant) words.push_back(static_cast<std::int64_t>(word));
+  }
+}
+
+void append_space(Words& words, const IndexSpace& space, std::size_t arguments) {
+  for (const Index extent : space.extents()) words.push_back(extent);
+  for (std::size_t axis = 0; axis < space.rank(); ++axis) {
+    for (std::size_t i = 0; i < arguments; ++i) words.push_back(space.stride(i, axis));
+  }
+  words.push_back(0);
+}
+
+GpuCall::GpuCall(const Kernel& kernel, const Launch& launch, Index members)
+    : kernel_(kernel), arguments_(launch.arguments) {
+  variant_.has_members = members > 1 ? 1 : 0;
   if (kernel.reduction) {
-    prepare_reduction(*kernel.reduction, launch);
+    prepare_reduction(*kernel.reduction, launch, members);
   } else if (kernel.scatter) {
     prepare_scatter(*kernel.scatter, launch);
   } else {
     prepare_map(launch);
   }
+  if (members > 1) words_.push_back(0);
 }
 
-void GpuCall::add_operands(std::span<const Argument> arguments) {
+void GpuCall::add_operands(std::span<const Argument> arguments, Address output) {
   variant_.arguments = static_cast<int>(arguments.size());
-  for (const Argument& argument : arguments) {
-    const bool counts_positions = argument.origin.memory == nullptr;
-    words_.push_back(counts_positions ? argument.layout->offset
-                                      : static_cast<std::int64_t>(argument.address()));
-  }
-  words_.push_back(0);
-  for (const Constant& constant : kernel_.constants) {
-    for (const std::uint64_t word : constant) words_.push_back(static_cast<std::int64_t>(word));
-  }
+  for (const Argument& argument : arguments) words_.push_back(start_of(argument, argument.address()));
+  words_.push_back(static_cast<std::int64_t>(output));
+  append_constants(words_, kernel_);
   words_.push_back(0);
 }
 
-void GpuCall::add_space(const IndexSpace& space) {
-  for (const Index extent : space.extents()) words_.push_back(extent);
-  for (std::size_t axis = 0; axis < space.rank(); ++axis) {
-    for (int i = 0; i < variant_.arguments; ++i) words_.push_back(space.stride(i, axis));
+Words GpuCall::table_of(const Members& members) const {
+  Words table;
+  for (Index member = 0; member < members.size(); ++member) {
+    const std::span<const Address> addresses = members.addresses_of(member);
+    for (std::size_t i = 0; i < addresses.size(); ++i) table.push_back(start_of(arguments_[i], addresses[i]));
+    if (!kernel_.reduction) table.push_back(0);
+    append_constants(table, static_cast<const Kernel&>(*members.tasks[member]));
+    table.push_back(0);
   }
-  words_.push_back(0);
+  return table;
 }
 
 void GpuCall::prepare_map(const Launch& launch) {
@@ -109,26 +132,28 @@ void GpuCall::prepare_map(const Launch& launch) {
       round_up(share.size(), Index{threads_per_block} * variant_.per_thread) / variant_.per_thread;
 }
 
-void GpuCall::prepare_reduction(const Reduction& reduction, const Launch& launch) {
+void GpuCall::prepare_reduction(const Reduction& reduction, const Launch& launch, Index members) {
   const ReductionGeometry geometry(reduction, launch);
   const IndexSpace kept(geometry.inputs, geometry.shape, geometry.kept_axes);
   const IndexSpace reduced(geometry.inputs, geometry.shape, geometry.reduced_axes);
   const auto span = static_cast<Index>(
       std::bit_ceil(static_cast<std::uint64_t>(std::min(reduction.block, geometry.length))));
   const Index lanes = reduction.along ? std::clamp<Index>(span / variant_.per_thread, 1, 32) : 1;
-  add_operands(geometry.inputs);
+  // With a warp for each of a few long blocks, most of the card would idle.
+  const bool is_wide = reduction.along && span >= 1024 && members * geometry.outputs.size() < 2048;
+  const Index warps = is_wide ? threads_per_block / 32 : 1;
+  add_operands(geometry.inputs, launch.arguments.back().address());
   add_space(kept);
   add_space(reduced);
-  const auto output = static_cast<Index>(launch.arguments.back().address());
-  for (const Index word : {geometry.outputs.begin, geometry.outputs.end, output, geometry.length,
-                           reduction.block, geometry.blocks, geometry.inner, lanes}) {
+  for (const Index word : {geometry.outputs.begin, geometry.outputs.end, geometry.length,
+                           reduction.block, geometry.blocks, geometry.inner, lanes, span / warps, warps}) {
     words_.push_back(word);
   }
 
   variant_.rank = static_cast<int>(kept.rank());
   variant_.reduced_rank = static_cast<int>(reduced.rank());
   variant_.index_bits = index_bits(std::max(kept.size() * geometry.blocks, geometry.length));
-  threads_ = geometry.outputs.size() * lanes;
+  threads_ = geometry.outputs.size() * lanes * warps;
 }
 
 void GpuCall::prepare_scatter(const Scatter& scatter, const Launch& launch) {
@@ -179,19 +204,13 @@ std::string GpuCall::traversal() const {
 std::string GpuCall::key() const {
   std::string key;
   append_bytes(key, &variant_, 1);
-  append_bytes(key, kernel_.code.data(), kernel_.code.size());
-  append_bytes(key, kernel_.results.data(), kernel_.results.size());
+  append_code(key, kernel_);
   if (kernel_.reduction) key += info(kernel_.reduction->op).name;
   return key;
 }
 
 std::string GpuCall::source() const {
-  std::string body;
-  for (std::size_t i = 0; i < kernel_.code.size(); ++i) {
-    const Instruction& instruction = kernel_.code[i];
-    body += fmt::format("    const {} v{} = {};\n", type_name(instruction.dtype), i,
-                        expression(kernel_, instruction));
-  }
+  const std::string body = statements_of(kernel_, "v", &operand_of_traversal);
   std::string fields;
   std::string values;
   std::string stores;
@@ -225,7 +244,7 @@ struct Formula {{
 
 extern "C" __global__ void __launch_bounds__({threads}) run(const {traversal} work) {{
   static_assert(sizeof work == {words} * sizeof(int64));
-  work.run();
+  work.run(work.operands);
 }}
 
 }}
@@ -235,11 +254,11 @@ extern "C" __global__ void __launch_bounds__({threads}) run(const {traversal} wo
       fmt::arg("reduced_rank", variant_.reduced_rank), fmt::arg("index_bits", variant_.index_bits),
       fmt::arg("constants", kernel_.constants.size()), fmt::arg("fields", fields),
       fmt::arg("body", body), fmt::arg("values", values), fmt::arg("stores", stores),
-      fmt::arg("traversal", traversal()), fmt::arg("words", words_.size()));
+      fmt::arg("traversal", variant_.has_members != 0 ? "Each<" + traversal() + ">" : traversal()), fmt::arg("words", words_.size()));
 }
 
-void dump_source(const Kernel& kernel, const Launch& launch, const std::filesystem::path& folder) {
-  const std::string source = GpuCall(kernel, launch).source();
+void dump_source(const std::string& source) {
+  const std::filesystem::path& folder = settings().dump_kernels;
   const std::filesystem::path path = folder / (digest(source) + ".cu");
   if (std::filesystem::exists(path)) return;
   std::filesystem::create_directories(folder);

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <string>
+#include <string_view>
+#include <type_traits>
 
 #include "devices/kernel.h"
 
@@ -10,19 +11,49 @@
 // of the main library, so that a machine without a GPU can write out what a GPU would compile.
 namespace abreast::detail {
 
+/// The parameters of a generated kernel, in the order of its structs.
+using Words = SmallVector<std::int64_t, 48>;
+
+std::string_view type_name(DType dtype);
+
+/// Statements that define the values of a kernel, as `prefix` and the instruction's position.
+/// `operand` gives the expression for an instruction that takes a constant or an argument.
+std::string statements_of(const Kernel& kernel, std::string_view prefix,
+                          FunctionRef<std::string(const Instruction&)> operand);
+
+/// Adds to a key all that those statements, and the kernel's results, depend on.
+void append_code(std::string& key, const Kernel& kernel);
+
+template <class T>
+void append_bytes(std::string& key, const T* items, std::size_t count) {
+  static_assert(std::has_unique_object_representations_v<T>);
+  key.append(reinterpret_cast<const char*>(&count), sizeof count);
+  key.append(reinterpret_cast<const char*>(items), count * sizeof(T));
+}
+
+/// The word for an argument whose first element is at `first`.
+std::int64_t start_of(const Argument& argument, Address first);
+void append_constants(Words& words, const Kernel& kernel);
+/// A `Space` over so many arguments.
+void append_space(Words& words, const IndexSpace& space, std::size_t arguments);
+
 /// A launch of a generated kernel. Sizes, strides, addresses and constants are all parameters, so
 /// a loop compiles once.
 class GpuCall {
  public:
   static constexpr int threads_per_block = 256;
 
-  GpuCall(const Kernel& kernel, const Launch& launch);
+  /// With several `members`, each row of the grid is one of them, and takes its operands from a
+  /// table.
+  GpuCall(const Kernel& kernel, const Launch& launch, Index members = 1);
 
   /// Equal for calls with equal `source`, and much cheaper to make.
   std::string key() const;
   /// Defines the kernel `run`, whose one parameter is the struct of `words`.
   std::string source() const;
-  const SmallVector<std::int64_t, 48>& words() const { return words_; }
+  const Words& words() const { return words_; }
+  Words table_of(const Members& members) const;
+  void set_table(Address table) { words_.back() = static_cast<std::int64_t>(table); }
   Index blocks() const { return divide_up(threads_, threads_per_block); }
 
   /// The offsets for which a scatter needs a vote on the last index; empty for all other calls.
@@ -37,10 +68,10 @@ class GpuCall {
 
   std::string traversal() const;
   void prepare_scatter(const Scatter& scatter, const Launch& launch);
-  void add_operands(std::span<const Argument> arguments);
-  void add_space(const IndexSpace& space);
+  void add_operands(std::span<const Argument> arguments, Address output = 0);
+  void add_space(const IndexSpace& space) { append_space(words_, space, variant_.arguments); }
   void prepare_map(const Launch& launch);
-  void prepare_reduction(const Reduction& reduction, const Launch& launch);
+  void prepare_reduction(const Reduction& reduction, const Launch& launch, Index members);
 
   /// All that the source depends on besides the kernel.
   struct Variant {
@@ -51,16 +82,18 @@ class GpuCall {
     int index_bits = 32;
     Clashes clashes = Clashes::none;
     int adds = 0;
+    int has_members = 0;
   };
 
   const Kernel& kernel_;
   Variant variant_;
-  SmallVector<std::int64_t, 48> words_;
+  std::span<const Argument> arguments_;
+  Words words_;
   Index threads_ = 0;
   Range window_;
 };
 
-/// Writes the source that a GPU would compile for this launch, in a file named by its digest.
-void dump_source(const Kernel& kernel, const Launch& launch, const std::filesystem::path& folder);
+/// Writes a kernel's source into the folder that the settings name, in a file named by its digest.
+void dump_source(const std::string& source);
 
 }  // namespace abreast::detail

@@ -9,7 +9,7 @@ namespace abreast::kernels {
 
 template <int Arguments, int Constants>
 struct Operands {
-  // Each array has one word to spare, since none may be empty.
+  // Each array has one word to spare, since none may be empty. A reduction keeps its output there.
   int64 start[Arguments + 1];
   uint64 constant_words[2 * Constants + 1];
 
@@ -42,15 +42,28 @@ struct Space {
   }
 };
 
+/// A traversal for each row of the grid, with operands from a table.
+template <class Work>
+struct Each : Work {
+  const typename Work::Inputs* table;
+
+  __forceinline__ void run(const typename Work::Inputs& /*first*/) const {
+    const typename Work::Inputs own = table[blockIdx.y];
+    Work::run(own);
+  }
+};
+
 template <class Formula>
 struct Map {
-  typename Formula::Inputs operands;
+  using Inputs = typename Formula::Inputs;
+
+  Inputs operands;
   Space<Formula::rank, Formula::arguments> space;
   int64 begin;
   int64 end;
 
   /// All loads come before the first store, so that they are in flight together.
-  __forceinline__ void run() const {
+  __forceinline__ void run(const Inputs& in) const {
     using Index = typename Formula::Index;
     constexpr int count = Formula::per_thread;
     const Index first = Index(begin) + Index(blockIdx.x) * (Formula::threads * count) + threadIdx.x;
@@ -61,12 +74,12 @@ struct Map {
     for (int k = 0; k < count; ++k) {
       const Index flat = first + k * Formula::threads;
       space.add_offsets(flat < Index(end) ? flat : first, offsets[k]);
-      results[k] = Formula::evaluate(operands, offsets[k]);
+      results[k] = Formula::evaluate(in, offsets[k]);
     }
 #pragma unroll
     for (int k = 0; k < count; ++k) {
       if (first + k * Formula::threads < Index(end)) {
-        Formula::store(operands, offsets[k], results[k]);
+        Formula::store(in, offsets[k], results[k]);
       }
     }
   }
@@ -82,7 +95,7 @@ T shuffle_down(T value, int distance) {
 }
 
 /// A group of `lanes` threads reduces one block, a chunk of `lanes * per_thread` elements at a
-/// time, in the order that `Reduction` lays down.
+/// time, in the order that `Reduction` lays down. With several `warps`, each takes a `part` of it.
 template <class Formula, class Combine>
 struct Reduce {
   using Index = typename Formula::Index;
@@ -90,28 +103,31 @@ struct Reduce {
   static constexpr int per_thread = Formula::per_thread;
   static constexpr int levels = 6;  // a block has at most 32 chunks
 
-  typename Formula::Inputs operands;
+  using Inputs = typename Formula::Inputs;
+
+  Inputs operands;
   Space<Formula::rank, Formula::arguments> kept;
   Space<Formula::reduced_rank, Formula::arguments> reduced;
   int64 begin;
   int64 end;
-  T* output;
   int64 length;
   int64 block;
   int64 blocks;
   int64 inner;
   int64 lanes;
+  int64 part;
+  int64 warps;
 
   /// Of the `count` elements from `start`, this thread has those from `first`. Lane 0 gets the
   /// result.
-  __forceinline__ T reduce_chunk(const int64* base, Index start, int first, int count) const {
+  __forceinline__ T reduce_chunk(const Inputs& in, const int64* base, Index start, int first, int count) const {
     T values[per_thread];
 #pragma unroll
     for (int k = 0; k < per_thread; ++k) {
       int64 offsets[Formula::arguments + 1];
       memcpy(offsets, base, sizeof offsets);
       reduced.add_offsets(start + Index(min(first + k, count - 1)), offsets);
-      values[k] = Formula::evaluate(operands, offsets).r0;
+      values[k] = Formula::evaluate(in, offsets).r0;
     }
 #pragma unroll
     for (int distance = 1; distance < per_thread; distance *= 2) {
@@ -128,23 +144,16 @@ struct Reduce {
     return values[0];
   }
 
-  __forceinline__ void run() const {
+  /// Those from `from` on, for the length of a part.
+  __forceinline__ T reduce_part(const Inputs& in, const int64* base, Index start, int from, int count) const {
     const int lane = int(threadIdx.x) & int(lanes - 1);
-    const Index wanted = Index(
-        begin + ((int64(blockIdx.x) * Formula::threads + threadIdx.x) >> (__ffs(int(lanes)) - 1)));
-    // Threads past the end stay for the shuffles.
-    const Index at = wanted < Index(end) ? wanted : Index(end - 1);
-    const Index start = at / Index(inner) % Index(blocks) * Index(block);
-    const int count = int(min(block, length - int64(start)));
-    int64 base[Formula::arguments + 1] = {};
-    kept.add_offsets(at / Index(inner * blocks) * Index(inner) + at % Index(inner), base);
-
+    const int chunk = int(lanes) * per_thread;
+    const int chunks = (min(count - from, int(part)) + chunk - 1) / chunk;
     // `subtrees[k]` holds 2^k chunks whenever bit k of the number of chunks so far is set.
     T subtrees[levels];
-    const int chunk = int(lanes) * per_thread;
-    for (int done = 0; done * chunk < int(min(block, length)); ++done) {
-      T value = reduce_chunk(base, start, done * chunk + lane * per_thread, count);
-      bool carrying = done * chunk < count;
+    for (int done = 0; done * chunk < int(min(part, length)); ++done) {
+      T value = reduce_chunk(in, base, start, from + done * chunk + lane * per_thread, count);
+      bool carrying = done < chunks;
 #pragma unroll
       for (int k = 0; k < levels; ++k) {
         if (carrying && (done >> k & 1) != 0) {
@@ -156,14 +165,45 @@ struct Reduce {
       }
     }
 
-    const int chunks = (count + chunk - 1) / chunk;
     T total = T(0);
 #pragma unroll
     for (int k = 0; k < levels; ++k) {
-      if ((chunks >> k & 1) == 0) continue;
+      if (chunks <= 0 || (chunks >> k & 1) == 0) continue;
       total = (chunks & ((1 << k) - 1)) == 0 ? subtrees[k] : Combine::apply(subtrees[k], total);
     }
-    if (lane == 0 && wanted == at) output[at] = total;
+    return total;
+  }
+
+  /// Of the parts that have any of the `count` elements. Thread 0 gets the result.
+  __forceinline__ T combine_warps(T own, int count) const {
+    constexpr int most = Formula::threads / 32;
+    __shared__ T parts[most];
+    if (threadIdx.x % 32 == 0) parts[threadIdx.x / 32] = own;
+    __syncthreads();
+    T value = parts[threadIdx.x % most];
+#pragma unroll
+    for (int distance = 1; distance < most; distance *= 2) {
+      const T other = shuffle_down(value, distance);
+      if ((int(threadIdx.x) + distance) * int(part) < count) value = Combine::apply(value, other);
+    }
+    return value;
+  }
+
+  __forceinline__ void run(const Inputs& in) const {
+    const int group = int(lanes * warps);
+    const int place = int(threadIdx.x) & (group - 1);
+    const Index wanted =
+        Index(begin + ((int64(blockIdx.x) * Formula::threads + threadIdx.x) >> (__ffs(group) - 1)));
+    // Threads past the end stay for the shuffles.
+    const Index at = wanted < Index(end) ? wanted : Index(end - 1);
+    const Index start = at / Index(inner) % Index(blocks) * Index(block);
+    const int count = int(min(block, length - int64(start)));
+    int64 base[Formula::arguments + 1] = {};
+    kept.add_offsets(at / Index(inner * blocks) * Index(inner) + at % Index(inner), base);
+
+    T total = reduce_part(in, base, start, place / 32 * int(part), count);
+    if (warps > 1) total = combine_warps(total, count);
+    if (place == 0 && wanted == at) in.template element<T>(Formula::arguments, at) = total;
   }
 };
 
@@ -215,7 +255,7 @@ struct Scatter {
     return results;
   }
 
-  __forceinline__ void run() const {
+  __forceinline__ void run(const typename Formula::Inputs& /*operands*/) const {
     const int64 thread = int64(blockIdx.x) * Formula::threads + threadIdx.x;
     if constexpr (clashes == Clashes::in_order) {
       const int lane = int(thread % 32);

@@ -3,12 +3,18 @@
 #include <cufft.h>
 #include <cufftXt.h>
 
+#include <array>
+#include <bit>
 #include <memory>
 #include <vector>
 
 #include "devices/cuda/cuda_device.h"
 #include "fft/transform.h"
 #include "support/fail.h"
+#include "devices/batch.h"
+#include "devices/kernel.h"
+#include "support/layout.h"
+#include "support/knob.h"
 #include "support/lru_cache.h"
 #include "support/units.h"
 
@@ -122,7 +128,7 @@ void symmetrise(const Turn& turn, const Launch& launch, const Transform::Form& f
   constexpr int threads = 256;
   turn.launch(turn.function(
                   "symmetrise " + prefix, [&] { return prefix + source; }, launch.compiles),
-              divide_up(total, threads), threads, work);
+              {divide_up(total, threads), threads}, work);
 }
 
 /// Runs members that lie side by side or with gaps between them.
@@ -178,7 +184,53 @@ void run_transform(const Transform& transform, const Launch& launch) {
   });
 }
 
-[[maybe_unused]] const bool registered = transform_runners.add(DeviceKind::cuda, run_transform);
+/// Copies argument 0 of each member into a series, or argument 1 out of one.
+void copy_series(const Launch& first, const Members& members, Range some, std::size_t argument,
+                 const Argument& series) {
+  Layout packed = *series.layout;
+  packed.shape.erase(0);
+  packed.strides.erase(0);
+  std::array<Argument, 2> like = {{{&packed, series.origin}, {&packed, series.origin}}};
+  like[argument] = first.arguments[argument];
+  std::vector<Address> addresses(2 * some.size());
+  for (Index i = 0; i < some.size(); ++i) {
+    addresses[2 * i + argument] = members.addresses_of(some.begin + i)[argument];
+    addresses[2 * i + 1 - argument] = series.address(i * series.layout->strides[0]);
+  }
+  const std::vector tasks(some.size(), copying_kernel(packed.dtype));
+  run_members({first.device, like, first.rows, nullptr, first.compiles}, {tasks, addresses});
+}
+
+/// Copies members that lie apart into one series and back, which for small ones takes less time
+/// than a call of cuFFT for each.
+bool run_transforms(const Transform& transform, const Launch& first, const Members& members) {
+  const Index bytes = transform.batch(first).size() * (transform.bytes(0) + transform.bytes(1));
+  Memory& memory = first.device.memory();
+  const Index most = std::min(256 * MiB, memory.capacity() / 32) / bytes;
+  if (bytes > knob("GATHER", 10) * MiB || most < 4) return false;
+
+  for (Range some; some.end < members.size();) {
+    // Powers of two need few plans.
+    const auto count = static_cast<Index>(std::bit_floor<std::uint64_t>(std::min(most, members.size() - some.end)));
+    some = {some.end, some.end + count};
+    std::array<Layout, 2> layouts;
+    std::array<Buffer, 2> buffers;
+    std::array<Argument, 2> series;
+    for (std::size_t i = 0; i < 2; ++i) {
+      const Layout& own = *first.arguments[i].layout;
+      layouts[i] = {own.dtype, 0, own.shape, dense_strides(own.shape, axis_order(own.rank()))};
+      prepend_axis(layouts[i], count, own.size());
+      buffers[i] = memory.allocate(byte_range(layouts[i]).size());
+      series[i] = {&layouts[i], buffers[i].start()};
+    }
+    copy_series(first, members, some, 0, series[0]);
+    run_transform(transform, {first.device, series, {0, count}, nullptr, first.compiles});
+    copy_series(first, members, some, 1, series[1]);
+  }
+  return true;
+}
+
+[[maybe_unused]] const bool registered = transform_runners.add(DeviceKind::cuda, run_transform, run_transforms);
 
 }  // namespace
 }  // namespace abreast::detail

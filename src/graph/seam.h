@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "plan/node.h"
+
+namespace abreast::detail {
+
+/// How many nodes can run now without cutting through a statement of the program, whose temporaries
+/// would then have to be stored. In a loop this is the same place in each turn, so plans repeat.
+std::size_t find_seam(std::span<const Node> nodes);
+
+}  // namespace abreast::detail
