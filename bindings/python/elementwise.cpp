@@ -19,11 +19,7 @@ Array apply_to(Op op, Inputs... inputs) {
 template <class... Inputs>
 Result call(Op op, nb::handle out, Inputs... inputs) {
   if (!out.is_none()) return deliver_stretched(apply_to(op, inputs...), out);
-  nb::object result = nb::inst_alloc(array_type);
-  auto* handle = new (nb::inst_ptr<Handle>(result)) Handle{apply_to(op, inputs...)};
-  if (handle->array.ndim() == 0) *handle = computed(std::move(handle->array));
-  nb::inst_mark_ready(result);
-  return result;
+  return new_object([&] { return apply_to(op, inputs...); });
 }
 
 /// Leaves the operation to the other operand's type, unless that is one that we know.
@@ -58,15 +54,9 @@ void bind_arithmetic(nb::class_<Handle>& array, const std::string& word, Op op) 
       nb::is_operator());
 }
 
-/// The interpreter calls this straight from `a + b`, and need not look for `__add__`.
 template <Op op>
-PyObject* quick_operator(PyObject* a, PyObject* b) noexcept {
-  try {
-    return operate(op, a, b).release().ptr();
-  } catch (...) {
-    set_python_error(std::current_exception());
-    return nullptr;
-  }
+Result operate_by(nb::handle a, nb::handle b) {
+  return operate(op, a, b);
 }
 
 void bind_operators(nb::class_<Handle>& array) {
@@ -101,10 +91,10 @@ void bind_operators(nb::class_<Handle>& array) {
     array.def(name, [op = op](nb::handle self) { return call(op, nb::none(), self); });
   }
   PyNumberMethods& slots = *array_type->tp_as_number;
-  slots.nb_add = quick_operator<Op::add>;
-  slots.nb_subtract = quick_operator<Op::subtract>;
-  slots.nb_multiply = quick_operator<Op::multiply>;
-  slots.nb_true_divide = quick_operator<Op::divide>;
+  slots.nb_add = as_slot<operate_by<Op::add>>;
+  slots.nb_subtract = as_slot<operate_by<Op::subtract>>;
+  slots.nb_multiply = as_slot<operate_by<Op::multiply>>;
+  slots.nb_true_divide = as_slot<operate_by<Op::divide>>;
 
   const auto divide = [](nb::handle a, nb::handle b) {
     return nb::make_tuple(call(Op::floor_divide, nb::none(), a, b),

@@ -51,16 +51,17 @@ void bind_fft(nb::module_ m) {
         "The frequencies of `rfft`'s result, for samples `d` apart.");
 }
 
+Result product(nb::handle a, nb::handle b) {
+  if (!is_operand(a) || !is_operand(b)) return nb::not_implemented();
+  return new_object([&] { return matmul(to_array(a), to_array(b)); });
+}
+
 void bind_products(Module& m) {
-  const auto product = [](nb::handle a, nb::handle b, nb::handle other) -> Result {
-    if (!is_operand(other)) return nb::not_implemented();
-    return nb::cast(computed(matmul(to_array(a), to_array(b))));
-  };
   m.array.def(
-      "__matmul__", [=](nb::handle self, Input other) { return product(self, other, other); },
+      "__matmul__", [](nb::handle self, Input other) { return product(self, other); },
       nb::is_operator());
   m.array.def(
-      "__rmatmul__", [=](nb::handle self, Input other) { return product(other, self, other); },
+      "__rmatmul__", [](nb::handle self, Input other) { return product(other, self); },
       nb::is_operator());
   m.array.def(
       "__imatmul__",
@@ -68,6 +69,7 @@ void bind_products(Module& m) {
         return deliver(matmul(to_array(self), std::move(other)), self);
       },
       nb::is_operator());
+  array_type->tp_as_number->nb_matrix_multiply = as_slot<product>;
   m.def(
       "matmul",
       [](Array a, Array b, nb::handle out) {

@@ -59,4 +59,25 @@ bool is_operand(nb::handle object);
 /// What stands between the brackets of `x[...]`.
 std::vector<Selector> to_selectors(nb::handle key);
 
+/// The object for a result that `compute` gives, which is made in its place.
+template <class Compute>
+Result new_object(Compute compute) {
+  nb::object result = nb::inst_alloc(array_type);
+  auto* handle = new (nb::inst_ptr<Handle>(result)) Handle{compute()};
+  if (handle->array.ndim() == 0) *handle = computed(std::move(handle->array));
+  nb::inst_mark_ready(result);
+  return result;
+}
+
+/// The interpreter calls this straight from `a + b`, and need not look for `__add__`.
+template <Result (*operation)(nb::handle, nb::handle)>
+PyObject* as_slot(PyObject* a, PyObject* b) noexcept {
+  try {
+    return operation(a, b).release().ptr();
+  } catch (...) {
+    set_python_error(std::current_exception());
+    return nullptr;
+  }
+}
+
 }  // namespace abreast::python

@@ -83,6 +83,7 @@ void wait_for(const nb::args& objects) {
   std::vector<Array> arrays;
   for (const nb::handle object : objects) {
     if (PyList_Check(object.ptr()) || PyTuple_Check(object.ptr())) {
+      arrays.reserve(nb::len(object));
       for (const nb::handle item : object) collect(item, arrays);
     } else {
       collect(object, arrays);

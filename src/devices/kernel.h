@@ -43,6 +43,8 @@ struct Instruction {
 struct Reduction {
   static constexpr Index longest_block_along = 4096;
   static constexpr Index longest_block_across = 128;
+  /// Of a reduction that is one block, and so one step.
+  static constexpr Index longest_single_block = 32768;
 
   Op op = Op::add;
   Shape extents;

@@ -69,18 +69,18 @@ Array record_transform(Array x, Kind kind, const Shape& axes, const Shape& signa
 
   order.erase_if(
       [&](Index axis) { return shape[axis] == 1 && std::ranges::count(axes, axis) == 0; });
-  const auto port = [&](const View& view, Access access) {
-    Port arranged = {{select_axes(view, order), view.storage}, access};
-    if (order.size() == axes.size()) prepend_axis(arranged.view, 1, 0);
-    return arranged;
-  };
-  // 5 n log n operations, at about a sixth of a device's peak.
-  Cost cost;
-  const auto length = static_cast<double>(product(form.lengths));
-  cost.add_operations(spectrum,
-                      (real ? 15 : 30) * static_cast<double>(product(signal)) * std::log2(length));
-  record_call(std::make_shared<Transform>(std::move(form)),
-              {port(input, Access::read), port(result, Access::write)}, cost);
+  Queue::of_this_thread().record_new(Node::Kind::call, [&](Node& node) {
+    const auto add_port = [&](const View& view, Access access) {
+      Port& port = node.ports.emplace_back(View{select_axes(view, order), view.storage}, access);
+      if (order.size() == axes.size()) prepend_axis(port.view, 1, 0);
+    };
+    add_port(input, Access::read);
+    add_port(result, Access::write);
+    // 5 n log n operations, at about a sixth of a device's peak.
+    const auto length = static_cast<double>(product(form.lengths));
+    node.cost.add_operations(spectrum, (real ? 15 : 30) * static_cast<double>(product(signal)) * std::log2(length));
+    node.task = std::make_shared<Transform>(std::move(form));
+  });
   return Array(std::move(result));
 }
 

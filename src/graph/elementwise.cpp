@@ -114,6 +114,8 @@ Array record_map(Op op, DType computed, Operands operands) {
     return result;
   }
   const auto fill = [&](Node& node) {
+    node.op = op;
+    node.computed = computed;
     node.ports.emplace_back(result.view(), Access::write);
     for (std::size_t i = 0; i < operands.size(); ++i) {
       if (const Array* array = operands[i].array()) {
@@ -127,7 +129,7 @@ Array record_map(Op op, DType computed, Operands operands) {
     }
   };
   if (result.size() > 0) {
-    Queue::of_this_thread().record_map(op, computed, fill);
+    Queue::of_this_thread().record_new(Node::Kind::map, fill);
   } else {
     Node only_for_its_errors;
     fill(only_for_its_errors);

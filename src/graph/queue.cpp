@@ -166,16 +166,16 @@ void Queue::record(Node&& node) {
   if (!try_to_push(node, [&] { return !uses_exposed(node); })) record_exposed(std::move(node));
 }
 
-void Queue::record_map(Op op, DType computed, FunctionRef<void(Node&)> fill) {
+void Queue::record_new(Node::Kind kind, FunctionRef<void(Node&)> fill) {
   devices();
   std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock || run_ || nodes_.size() + 1 >= most_nodes) {
     lock = {};
-    Node node = {Node::Kind::map, op, computed};
+    Node node = {kind};
     fill(node);
     return record(std::move(node));
   }
-  Node& node = nodes_.emplace_back(Node::Kind::map, op, computed);
+  Node& node = nodes_.emplace_back(kind);
   try {
     fill(node);
   } catch (...) {
@@ -183,8 +183,10 @@ void Queue::record_map(Op op, DType computed, FunctionRef<void(Node&)> fill) {
     throw;
   }
   TrackedStorage::Queues conflicts;
-  TrackedStorage::of(node.ports[0].view).note_first_write(*this);
-  note_uses(std::span(node.ports).subspan(1), conflicts);
+  const std::span<const Port> ports = node.ports;
+  const bool is_call = kind == Node::Kind::call;
+  TrackedStorage::of((is_call ? ports.back() : ports.front()).view).note_first_write(*this);
+  note_uses(ports.subspan(is_call ? 0 : 1, ports.size() - 1), conflicts);
   if (conflicts.empty() && !uses_exposed(node)) return;
   Node held_up = std::move(node);
   nodes_.pop_back();

@@ -46,9 +46,9 @@ class Queue {
   void flush(Interrupts interrupts = Interrupts::allowed);
 
   void record(Node&& node);
-  /// Records a map into a new array. `fill` writes it straight into the queue, which saves a third
-  /// of the time.
-  void record_map(Op op, DType computed, FunctionRef<void(Node&)> fill);
+  /// Records a map or a call whose result is a new array. `fill` writes it straight into the queue,
+  /// which saves a third of the time.
+  void record_new(Node::Kind kind, FunctionRef<void(Node&)> fill);
 
   /// Announces a copy from host memory. Recorded calls keep such arrays alive, so too many of them
   /// start the work.

@@ -231,6 +231,7 @@ std::shared_ptr<Failure> Run::own_failure(NodeId id) {
       const Index value = read_number(search.value);
       spoils_values = node.kind != Node::Kind::scatter;
       search.complain(place, value);
+      if (search.on_success) search.on_success();
     }
     return nullptr;
   } catch (...) {

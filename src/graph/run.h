@@ -17,6 +17,7 @@ struct Check {
     View place;  ///< of one int64, as is `value`
     View value;
     std::function<void(Index place, Index value)> complain;
+    std::function<void()> on_success = nullptr;
   };
   std::vector<Search> searches;
 };

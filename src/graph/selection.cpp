@@ -41,6 +41,24 @@ Array mask_offsets(const Array& mask, const Layout& axes) {
   return offsets;
 }
 
+void check_range(const Array& indices, Index extent, std::size_t axis, Selection::Places& places,
+                 std::string_view name) {
+  const auto complaint = [=](const std::string& where, const std::string& value) {
+    return Error(Kind::index, fmt::format("{}: index {} is out of range for axis {} of extent {} "
+                                          "(element {} of the indices)",
+                                          name, value, axis, extent, where));
+  };
+  const View& view = indices.view();
+  const std::uint64_t version = TrackedStorage::of(view).version();
+  Array good = look_for((indices >= extent) | (indices < -extent), indices, complaint, places.check);
+  places.all_good = places.all_good ? std::move(*places.all_good) & std::move(good) : std::move(good);
+  places.check.searches.back().on_success = [storage = std::weak_ptr(view.storage), layout = Layout(view), extent, version] {
+    if (const std::shared_ptr<Storage> alive = storage.lock()) {
+      static_cast<TrackedStorage&>(*alive).note_valid_indices(layout, extent, version);
+    }
+  };
+}
+
 }  // namespace
 
 Array checked_offsets(const Array& indices, Index extent, Index stride, std::size_t axis,
@@ -51,15 +69,10 @@ Array checked_offsets(const Array& indices, Index extent, Index stride, std::siz
   }
   if (indices.size() == 0) return astype(indices, DType::int64);
   if (extent == 0) fail(Kind::index, "{}: axis {} has no elements", name, axis);
-  const auto complaint = [=](const std::string& where, const std::string& value) {
-    return Error(Kind::index, fmt::format("{}: index {} is out of range for axis {} of extent {} "
-                                          "(element {} of the indices)",
-                                          name, value, axis, extent, where));
-  };
-  Array good =
-      look_for((indices >= extent) | (indices < -extent), indices, complaint, places.check);
-  places.all_good =
-      places.all_good ? std::move(*places.all_good) & std::move(good) : std::move(good);
+  // A loop that indexes with the same array again and again has it checked once.
+  if (!TrackedStorage::of(indices.view()).has_valid_indices(indices.view(), extent)) {
+    check_range(indices, extent, axis, places, name);
+  }
   const Array wide = astype(indices, DType::int64);
   return scaled(clip(where(wide < 0, wide + extent, wide), 0, extent - 1), stride);
 }

@@ -33,6 +33,25 @@ void TrackedStorage::note_use(Queue& queue, Range bytes, bool writes, Queues& co
     own->writes.clear();
   }
   (writes ? own->writes : own->reads).add(bytes);
+  if (writes) ++version_;
+}
+
+std::uint64_t TrackedStorage::version() {
+  const std::scoped_lock lock(mutex_);
+  return version_;
+}
+
+void TrackedStorage::note_valid_indices(const Layout& layout, Index extent, std::uint64_t version) {
+  auto noted = std::make_unique<ValidIndices>(layout, extent, version);
+  const std::scoped_lock lock(mutex_);
+  valid_indices_.swap(noted);
+}
+
+bool TrackedStorage::has_valid_indices(const Layout& layout, Index extent) {
+  const std::scoped_lock lock(mutex_);
+  return valid_indices_ && valid_indices_->version == version_ && exposures_ == 0 &&
+         valid_indices_->extent <= extent && valid_indices_->layout.dtype == layout.dtype &&
+         covers(valid_indices_->layout, layout);
 }
 
 void TrackedStorage::note_first_write(Queue& queue) {
@@ -92,6 +111,7 @@ Range TrackedStorage::add_exposure(Memory& home, Range bytes, std::optional<Fore
 
 void TrackedStorage::drop_exposure() {
   const std::scoped_lock lock(mutex_);
+  ++version_;
   if (--exposures_ > 0) return;
   exposure_ = {};
   set_home(nullptr);

@@ -87,6 +87,12 @@ class TrackedStorage : public Storage {
   /// The queues whose work has to come before a read, or a write, of some bytes.
   Queues conflicts_with(Range bytes, bool writes);
 
+  /// Changes with each write that is recorded, and whenever foreign code may have written.
+  std::uint64_t version();
+  /// Remembers that a check has found some elements to be indices for an axis of that extent.
+  void note_valid_indices(const Layout& layout, Index extent, std::uint64_t version);
+  bool has_valid_indices(const Layout& layout, Index extent);
+
   bool has_marks() const { return has_marks_; }
   /// Null unless some element of `layout` may be marked.
   std::shared_ptr<Failure> failure_in(const Layout& layout) {
@@ -117,6 +123,12 @@ class TrackedStorage : public Storage {
     std::shared_ptr<Failure> failure;
   };
 
+  struct ValidIndices {
+    Layout layout;
+    Index extent;
+    std::uint64_t version;
+  };
+
   void find_conflicts(const Queue* asking, Range bytes, bool writes, Queues& conflicts);
   std::shared_ptr<Failure> find_mark(const Layout& layout);
   void change_marks(const Layout& layout, const std::shared_ptr<Failure>& failure);
@@ -127,6 +139,8 @@ class TrackedStorage : public Storage {
   SmallVector<Pending, 1> pending_;
   Exposure exposure_;
   std::vector<Mark> marks_;
+  std::uint64_t version_ = 0;
+  std::unique_ptr<ValidIndices> valid_indices_;
 };
 
 }  // namespace abreast::detail

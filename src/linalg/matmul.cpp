@@ -40,36 +40,46 @@ Array sum_of_products(Array a, Array b, DType dtype) {
   return total.dtype() == dtype ? total : astype(std::move(total), dtype);
 }
 
+bool suits_blas(const Layout& layout) { return BlasMatrix::of(layout).has_value(); }
+
+/// The three have the same axes before their matrices, and none of those has extent 1.
+void record_product(const View& a, const View& b, const View& c) {
+  static const auto* const task = new std::shared_ptr<const Task>(std::make_shared<Product>());
+  Queue::of_this_thread().record_new(Node::Kind::call, [&](Node& node) {
+    node.task = *task;
+    node.cost.add_operations(c.dtype, (is_complex(c.dtype) ? 8.0 : 2.0) * static_cast<double>(c.size()) *
+                                          static_cast<double>(a.shape.back()));
+    node.ports.emplace_back(a);
+    Layout& for_all_rows = node.ports.emplace_back(b).view;
+    for_all_rows.shape.insert(c.rank() - 2, c.shape[c.rank() - 2]);
+    for_all_rows.strides.insert(c.rank() - 2, 0);
+    node.ports.emplace_back(c, Access::write);
+  });
+}
+
 Array record_product(Array a, Array b, const Shape& batch, DType dtype) {
-  const Index m = rows_of(a);
-  const Index n = b.shape().back();
-  const Index k = a.shape().back();
-  View c = new_view(with_matrix(batch, m, n), dtype, axis_order(batch.size() + 2), name);
+  View c = new_view(with_matrix(batch, rows_of(a), b.shape().back()), dtype, axis_order(batch.size() + 2), name);
   Shape axes = axis_order(c.rank());
   axes.erase_if([&](Index axis) { return axis < std::ssize(batch) && batch[axis] == 1; });
-
   const auto input = [&](Array x) {
     const Shape shape = with_matrix(batch, rows_of(x), x.shape().back());
     const Shape order = axis_order(x.ndim());
-    View view = converted(
-        std::move(x).view(), dtype, order,
-        [](const Layout& layout) { return BlasMatrix::of(layout).has_value(); }, name);
+    View view = converted(std::move(x).view(), dtype, order, &suits_blas, name);
     broadcast(view, shape, name);
-    return Port{{select_axes(view, axes), std::move(view.storage)}};
+    return View{select_axes(view, axes), std::move(view.storage)};
   };
-  SmallVector<Port, 3> ports;
-  ports.push_back(input(std::move(a)));
-  ports.push_back(input(std::move(b)));
-  ports.push_back({{select_axes(c, axes), c.storage}, Access::write});
-  ports[1].view.shape.insert(axes.size() - 2, m);
-  ports[1].view.strides.insert(axes.size() - 2, 0);
-
-  static const auto* const task = new std::shared_ptr<const Task>(std::make_shared<Product>());
-  Cost cost;
-  cost.add_operations(dtype, (is_complex(dtype) ? 8.0 : 2.0) * static_cast<double>(c.size()) *
-                                 static_cast<double>(k));
-  record_call(*task, std::move(ports), cost);
+  const View first = input(std::move(a));
+  record_product(first, input(std::move(b)), {select_axes(c, axes), c.storage});
   return Array(std::move(c));
+}
+
+/// Two matrices that BLAS takes as they are. A loop of small ones is bound by the time to record it.
+bool are_plain_matrices(const View& a, const View& b) {
+  return a.rank() == 2 && b.rank() == 2 && a.dtype == b.dtype && is_floating(a.dtype) &&
+         a.shape[1] == b.shape[0] && a.shape[0] > 1 && a.shape[1] > 0 && b.shape[1] > 0 &&
+         a.shape[0] <= largest_blas_extent && b.shape[0] <= largest_blas_extent &&
+         b.shape[1] <= largest_blas_extent && suits_blas(a) && suits_blas(b) &&
+         (a.strides[1] == 1 || b.strides[1] == 1);
 }
 
 Array product_of_matrices(Array a, Array b, const Shape& batch) {
@@ -99,6 +109,14 @@ Array product_of_matrices(Array a, Array b, const Shape& batch) {
 Array matmul(Array a, Array b) {
   require_value(a, name);
   require_value(b, name);
+  if (are_plain_matrices(a.view(), b.view())) {
+    const Index n = b.shape()[1];
+    const Layout result = {a.dtype(), 0, {a.shape()[0], n}, {n, 1}};
+    check_shape(result.shape, result.dtype, name);
+    Array c(new_view_like(result, result.dtype, name));
+    record_product(a.view(), b.view(), c.view());
+    return c;
+  }
   const auto refuse = [&](std::string_view reason) {
     fail(Error::Kind::value, "matmul: the shapes {} and {} do not match: {}", to_string(a.shape()),
          to_string(b.shape()), reason);

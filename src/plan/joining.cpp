@@ -168,6 +168,20 @@ bool overwrites_too_soon(Steps chain, const Step& next) {
   return false;
 }
 
+/// A rider would have to make such an array again for each index that it is stretched to.
+bool broadcasts_result(const Step& last, const Step& next) {
+  for (const Use& written : last.uses) {
+    for (const Use& use : next.uses) {
+      if (written.writes() && share_storage(use, written) && use.layout.size() > written.layout.size() && !is_dense(use.layout)) return true;
+    }
+  }
+  return false;
+}
+
+bool can_follow(Steps chain, const Step& next, Turns turns) {
+  return continues(chain, next, turns) && !broadcasts_result(chain.back(), next) && !overwrites_too_soon(chain, next);
+}
+
 Chain carried_chain(Steps steps, Turns turns, const DeviceList& devices) {
   SmallVector<const Task*, most_carriers> carriers;
   std::size_t length = 0;
@@ -176,7 +190,7 @@ Chain carried_chain(Steps steps, Turns turns, const DeviceList& devices) {
     const Merging merging = next.task->merging();
     const bool has_turns = turns == Turns::whole ? devices.may_keep_whole(next.cost.bytes) : next.rows > 1;
     if (merging == Merging::never || !has_turns ||
-        (length > 0 && !continues(steps.first(length), next, turns)) || overwrites_too_soon(steps.first(length), next)) {
+        (length > 0 && !can_follow(steps.first(length), next, turns))) {
       break;
     }
     if (merging != Merging::carries) continue;

@@ -7,6 +7,7 @@
 
 #include "devices/op_table.h"
 #include "plan/refining.h"
+#include "support/units.h"
 
 namespace abreast::detail {
 namespace {
@@ -228,8 +229,14 @@ void lower_reduction(const Group& group, std::span<const Node> nodes, const Devi
     axes.reduced.erase(0);
   }
   const auto work = static_cast<double>(root.domain().size() * itemsize(root.computed));
-  const Reduction& reduction = kernel.reduction.emplace(
+  Reduction& reduction = kernel.reduction.emplace(
       choose_blocks(root.op, axes, devices.rows_wanted(work), devices.rows_needed(work)));
+  // A second step would take longer than a light formula does on one thread.
+  const Index length = root.domain().size();
+  if (result.size() == 1 && reduction.along && length <= Reduction::longest_single_block &&
+      length * kernel.cost() <= 256 * KiB && devices.may_keep_whole(work)) {
+    reduction.block = Reduction::longest_single_block;
+  }
   first.cost.add_operations(root.computed, 4.0 * static_cast<double>(root.domain().size()));
   builder.finish();
   Use partial = finish_reduction(first, reduction, axes, result, plan);

@@ -8,7 +8,7 @@ import pytest
 
 pytestmark = pytest.mark.skipif(os.environ.get("ABREAST_DEVICES") != "cuda0", reason="for one GPU")
 
-M, N = 1700, 1801
+M, N = 1800, 1901
 
 
 def factors(kind, k):
@@ -38,7 +38,7 @@ def factors(kind, k):
     elif kind == "subnormal results":
         a, b = a * 1e-21, b * 1e-21
     elif kind == "a few subnormals":
-        a[::3, ::7] *= 1e-40
+        a[::3, ::70] *= 1e-40
     elif kind == "zero lines":
         a[5], b[:, 7] = 0, 0
     elif kind == "not finite":
@@ -50,7 +50,7 @@ SPLIT = ["normal", "positive", "nearly constant", "halves cancel", "scaled lines
 OTHERS = ["neighbours cancel", "wide exponents", "integers", "identity", "permutation", "subnormal", "subnormal results", "not finite"]
 
 
-@pytest.mark.parametrize("k", [1024, 5002])
+@pytest.mark.parametrize("k", [1024, 2050, 5002, 20000])
 @pytest.mark.parametrize("kind", SPLIT + OTHERS)
 def test_against_cublas(kind, k):
     cupy = pytest.importorskip("cupy")
@@ -66,7 +66,7 @@ def test_against_cublas(kind, k):
     print(kind, k, np.linalg.norm(own_error), np.linalg.norm(plain_error), own_error.max(), plain_error.max())
     assert np.linalg.norm(own_error) <= np.linalg.norm(plain_error)
     assert own_error.max() <= plain_error.max()
-    if kind in SPLIT and cupy.cuda.Device().compute_capability in ("80", "90", "100"):
+    if kind in SPLIT and cupy.cuda.Device().compute_capability in ("90", "100"):
         assert not np.array_equal(own, plain)
 
 

@@ -106,7 +106,7 @@ class Reducer {
         evaluator_(kernel, geometry.inputs, space, std::min(space.size(), tile)),
         combine_(reduction.along ? tile_loops().combine_pairs(reduction.op, output.layout->dtype)
                                  : tile_loops().apply(reduction.op, output.layout->dtype)),
-        scratch_(std::make_unique_for_overwrite<std::byte[]>(scratch_items * size_)) {}
+        scratch_(std::make_unique_for_overwrite<std::byte[]>(std::max(std::min(reduction.block, geometry.length) / 2 + 1, levels * tile) * size_)) {}
 
   void run(Range outputs) {
     const auto& g = geometry_;
@@ -129,7 +129,6 @@ class Reducer {
 
  private:
   static constexpr Index levels = std::bit_width<std::uint64_t>(Reduction::longest_block_across);
-  static constexpr Index scratch_items = std::max(Reduction::longest_block_along / 2, levels* tile);
 
   /// Climbs one level of the tree, and returns how many values are left.
   Index halve(std::byte* to, const void* from, Index count) const {

@@ -16,7 +16,7 @@ void run_kernel(const Kernel& kernel, const Launch& launch) {
   const CudaDevice::Turn turn(launch);
   CUfunction function = turn.function(call.key(), [&] { return call.source(); }, launch.compiles);
   const auto start = [&] {
-    turn.launch(function, {call.blocks(), GpuCall::threads_per_block}, call.words());
+    turn.launch(function, {call.blocks(), call.threads_per_block()}, call.words());
   };
   const Range contested = call.contested();
   if (contested.empty()) return start();
@@ -25,7 +25,7 @@ void run_kernel(const Kernel& kernel, const Launch& launch) {
   const Buffer votes = NoRoomToStart::during(
       [&] { return launch.device.memory().allocate(most * call.vote_bytes()); });
   // Clearing one vote here and there costs as much as clearing a hundred side by side.
-  const bool clears_all = contested.size() < 64 * call.blocks() * GpuCall::threads_per_block;
+  const bool clears_all = contested.size() < 64 * call.blocks() * call.threads_per_block();
   for (Index part = 0; part * most < contested.size(); ++part) {
     if (clears_all)
       check(cuMemsetD8Async(votes.address(), 0, votes.bytes(), turn.stream()), "fill memory");
@@ -42,7 +42,7 @@ bool run_kernels(const Kernel& kernel, const Launch& first, const Members& membe
   const Buffer table = turn.table(call.table_of(members));
   call.set_table(table.address());
   turn.launch(turn.function(call.key(), [&] { return call.source(); }, first.compiles),
-              {call.blocks(), GpuCall::threads_per_block, members.size()}, call.words());
+              {call.blocks(), call.threads_per_block(), members.size()}, call.words());
   return true;
 }
 

@@ -20,6 +20,13 @@ using Code = Instruction::Code;
 /// 64-bit division is several times slower. The margin lets indices run a little past the end.
 int index_bits(Index count) { return count < (Index{1} << 31) ? 32 : 64; }
 
+/// Elementary functions of float64 are hundreds of instructions each.
+bool compiles_slowly(const Kernel& kernel) {
+  return std::ranges::any_of(kernel.code, [&](const Instruction& instruction) {
+    return instruction.code == Code::apply && info(instruction.op).cost >= 20 && itemsize(instruction.dtype) >= 8;
+  });
+}
+
 std::string operand_of_traversal(const Instruction& instruction) {
   const std::string_view type = type_name(instruction.dtype);
   const int slot = instruction.slot;
@@ -125,11 +132,11 @@ void GpuCall::prepare_map(const Launch& launch) {
 
   // Several elements a thread keep enough loads in flight. A long formula hides the wait anyway,
   // and would only take longer to compile.
-  if (kernel_.code.size() > 24) variant_.per_thread = 1;
+  if (kernel_.code.size() > 24 || compiles_slowly(kernel_)) variant_.per_thread = 1;
   variant_.rank = static_cast<int>(space.rank());
   variant_.index_bits = index_bits(space.size());
   threads_ =
-      round_up(share.size(), Index{threads_per_block} * variant_.per_thread) / variant_.per_thread;
+      round_up(share.size(), Index{variant_.threads} * variant_.per_thread) / variant_.per_thread;
 }
 
 void GpuCall::prepare_reduction(const Reduction& reduction, const Launch& launch, Index members) {
@@ -140,8 +147,9 @@ void GpuCall::prepare_reduction(const Reduction& reduction, const Launch& launch
       std::bit_ceil(static_cast<std::uint64_t>(std::min(reduction.block, geometry.length))));
   const Index lanes = reduction.along ? std::clamp<Index>(span / variant_.per_thread, 1, 32) : 1;
   // With a warp for each of a few long blocks, most of the card would idle.
-  const bool is_wide = reduction.along && span >= 1024 && members * geometry.outputs.size() < 2048;
-  const Index warps = is_wide ? threads_per_block / 32 : 1;
+  const bool is_wide = span > Reduction::longest_block_along || (span >= 1024 && members * geometry.outputs.size() < 2048);
+  if (span > Reduction::longest_block_along) variant_.threads = 1024;
+  const Index warps = is_wide ? variant_.threads / 32 : 1;
   add_operands(geometry.inputs, launch.arguments.back().address());
   add_space(kept);
   add_space(reduced);
@@ -249,7 +257,7 @@ extern "C" __global__ void __launch_bounds__({threads}) run(const {traversal} wo
 
 }}
 )",
-      fmt::arg("threads", threads_per_block), fmt::arg("per_thread", variant_.per_thread),
+      fmt::arg("threads", variant_.threads), fmt::arg("per_thread", variant_.per_thread),
       fmt::arg("arguments", variant_.arguments), fmt::arg("rank", variant_.rank),
       fmt::arg("reduced_rank", variant_.reduced_rank), fmt::arg("index_bits", variant_.index_bits),
       fmt::arg("constants", kernel_.constants.size()), fmt::arg("fields", fields),

@@ -41,8 +41,6 @@ void append_space(Words& words, const IndexSpace& space, std::size_t arguments);
 /// a loop compiles once.
 class GpuCall {
  public:
-  static constexpr int threads_per_block = 256;
-
   /// With several `members`, each row of the grid is one of them, and takes its operands from a
   /// table.
   GpuCall(const Kernel& kernel, const Launch& launch, Index members = 1);
@@ -54,7 +52,8 @@ class GpuCall {
   const Words& words() const { return words_; }
   Words table_of(const Members& members) const;
   void set_table(Address table) { words_.back() = static_cast<std::int64_t>(table); }
-  Index blocks() const { return divide_up(threads_, threads_per_block); }
+  Index blocks() const { return divide_up(threads_, threads_per_block()); }
+  int threads_per_block() const { return variant_.threads; }
 
   /// The offsets for which a scatter needs a vote on the last index; empty for all other calls.
   Range contested() const { return variant_.clashes == Clashes::by_vote ? window_ : Range(); }
@@ -75,6 +74,7 @@ class GpuCall {
 
   /// All that the source depends on besides the kernel.
   struct Variant {
+    int threads = 256;
     int arguments = 0;
     int rank = 0;
     int reduced_rank = 0;

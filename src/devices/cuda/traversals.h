@@ -209,7 +209,9 @@ struct Reduce {
 
 template <class T>
 void add_atomically(T& element, T value) {
-  if constexpr (kind_of<T> == C) {
+  if constexpr (kind_of<T> == C && sizeof(T) == 8 && __CUDA_ARCH__ >= 900) {
+    asm volatile("red.global.add.v2.f32 [%0], {%1, %2};" ::"l"(&element), "f"(value.re), "f"(value.im) : "memory");
+  } else if constexpr (kind_of<T> == C) {
     add_atomically(element.re, value.re);
     add_atomically(element.im, value.im);
   } else if constexpr (kind_of<T> == I) {

@@ -280,6 +280,8 @@ class Lines {
   static constexpr int gap = held % 2 == 0 ? 1 : 0;
   static constexpr int pitch = length + gap * width;
 
+  static constexpr int top_bit(int r) { return (r >= 2) + (r >= 4) + (r >= 8) + (r >= 16); }
+
   static __forceinline__ Complex<T>* shared_memory() {
     extern __shared__ uint4 room[];
     return reinterpret_cast<Complex<T>*>(room);
@@ -333,27 +335,23 @@ class Lines {
     if constexpr (radix != 0) {
       constexpr int done = done_before * last_radix;
       constexpr int butterflies = held / radix;
-      constexpr int powers = radix > 16 ? 5 : (radix > 8 ? 4 : (radix > 4 ? 3 : (radix > 2 ? 2 : 1)));
       trade<done_before, last_radix>();
 #pragma unroll
       for (int b = 0; b < butterflies; ++b) {
         Complex<T> twiddles[radix];
         Complex<T> part[radix] = {values_[b]};
 #pragma unroll
-        for (int power = 0; power < powers; ++power) {
-          const int top = 1 << power;
-          twiddles[top] = table[power * done + (lane_ + b * width) % done];
-#pragma unroll
-          for (int r = top; r < 2 * top && r < radix; ++r) {
-            if (r > top) twiddles[r] = turned(twiddles[top], twiddles[r - top]);
-            part[r] = turned(values_[b + r * butterflies], twiddles[r]);
-          }
+        for (int r = 1; r < radix; ++r) {
+          const int top = 1 << top_bit(r);
+          twiddles[r] = r == top ? table[top_bit(r) * done + (lane_ + b * width) % done]
+                                 : turned(twiddles[top], twiddles[r - top]);
+          part[r] = turned(values_[b + r * butterflies], twiddles[r]);
         }
         transform_registers(part);
 #pragma unroll
         for (int r = 0; r < radix; ++r) values_[b + r * butterflies] = part[r];
       }
-      go_on<done, radix, later...>(table + powers * done);
+      go_on<done, radix, later...>(table + (top_bit(radix - 1) + 1) * done);
     }
   }
 

@@ -51,7 +51,7 @@ RouteCall::RouteCall(Route route, const Launch& launch, const Members& members)
       own_planes_(route_.first_transform->rows(launch.rows).scaled(batch_.size() / spectrum_of(route_).shape[0])),
       planes_(own_planes_.size() * std::max<Index>(members.size(), 1)),
       plane_bytes_(product(form().lengths) * itemsize(spectrum_of(route_).dtype)) {
-  if (route_.cost > most_light_cost || route_.slots.size() > 4) aim_ = Tiling::Aim::registers;
+  if (route_.cost > knob("LIGHT", most_light_cost)) aim_ = Tiling::Aim::registers;
   if (bytes() < least_bytes_for_bandwidth) aim_ = Tiling::Aim::latency;
   tiling_ = Tiling::of(form(), aim_).value_or(Tiling());
   choose_variant();
@@ -85,7 +85,7 @@ void RouteCall::space_passes(int multiprocessors) {
   }
   const Index groups = divide_up(planes_, planes_of_group_);
   const Index running = Index{multiprocessors} * tiling_.blocks_on_multiprocessor;
-  const Index rounds = divide_up(running * knob("LAG", 125) / 100, std::reduce(tiles_.begin(), tiles_.end()));
+  const Index rounds = divide_up(running * knob("LAG", 100) / 100, std::reduce(tiles_.begin(), tiles_.end()));
   lag_ = std::min({rounds, groups - 1, (most_groups_in_ring - 1) / std::ssize(axes)});
   ring_ = std::min(lag_ * (std::ssize(axes) - 1) + lag_ * knob("RING", 100) / 100 + 1, groups);
 }

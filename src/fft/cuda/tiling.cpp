@@ -46,9 +46,38 @@ Radices best_radices(int length, int wanted, int most_width) {
     const int width = length / held;
     if (length % held != 0 || width > most_width || (width < least_width && (width < 2 || !best.empty()))) continue;
     const Radices radices = radices_for(length, held);
-    if (!radices.empty() && (best.empty() || radices.size() < best.size())) best = radices;
+    // Wide lines need large blocks, of which few run side by side.
+    const bool is_better = best.empty() || radices.size() < best.size() ||
+                           (radices.size() == best.size() && length / best[0] > 64 && wanted > 8);
+    if (!radices.empty() && is_better) best = radices;
   }
   return best;
+}
+
+/// Gives each axis its lines, and returns how quick that is, in no particular unit.
+double fill_block(Tiling& tiling, const Transform::Form& form, int threads) {
+  const int size = form.single_precision ? 8 : 16;
+  tiling.threads = threads;
+  tiling.shared_bytes = 0;
+  int registers = 0;
+  double slowness = 0;
+  for (std::size_t i = 0; i < tiling.axes.size(); ++i) {
+    Tiling::Axis& axis = tiling.axes[i];
+    const auto length = static_cast<int>(form.lengths[i]);
+    const int width = length / axis.radices[0];
+    axis.lines = threads / width;
+    // Columns are taken side by side, in whole sectors and at best in whole lines of the cache.
+    const bool are_columns = i + 1 < tiling.axes.size();
+    if (are_columns) axis.lines -= axis.lines % (sector_bytes / size);
+    if (axis.lines == 0) return 0;
+    const int sectors = are_columns ? axis.lines * size / sector_bytes : 4;
+    slowness += 1 / (axis.lines * width * (sectors >= 4 ? 1 : (sectors >= 2 ? 0.79 : 0.62)));
+    tiling.shared_bytes = std::max(tiling.shared_bytes, axis.lines * (length + width) * size);
+    registers = std::max(registers, axis.radices[0] * size / 4 + knob("REGS", 48));
+  }
+  tiling.blocks_on_multiprocessor = std::max(65536 / (threads * registers), 1);
+  // A block that is alone leaves its multiprocessor idle whenever it waits.
+  return (tiling.blocks_on_multiprocessor == 1 ? 0.85 : tiling.blocks_on_multiprocessor) / slowness;
 }
 
 }  // namespace
@@ -59,33 +88,28 @@ bool Tiling::serves(const Transform::Form& form) {
 
 std::optional<Tiling> Tiling::of(const Transform::Form& form, Aim aim) {
   const int size = form.single_precision ? 8 : 16;
-  const int wanted = aim == Aim::latency ? knob("SMALLHELD", 8) : knob("HELD", aim == Aim::bandwidth && size == 8 ? 32 : 16);
-  // Columns are taken side by side, in whole sectors.
-  const int least_columns = sector_bytes / size;
-  const int good_columns = aim == Aim::latency ? least_columns : knob("COLUMNS", 2) * least_columns;
-
-  Tiling tiling = {.axes = {}, .threads = aim == Aim::latency ? knob("SMALLTHREADS", 64) : knob("THREADS", 256)};
-  for (const Index& extent : form.lengths) {
-    const auto length = static_cast<int>(extent);
-    const bool is_last = &extent == &form.lengths.back();
-    const Radices radices = best_radices(length, wanted, most_threads / (is_last ? 1 : least_columns));
-    if (radices.empty()) return std::nullopt;
-    const int threads = length / radices[0] * (is_last ? 1 : good_columns);
-    tiling.threads = std::max(tiling.threads, std::min(static_cast<int>(round_up(threads, 32)), most_threads));
-    tiling.axes.push_back({radices});
+  const int wanted = aim == Aim::latency ? knob("SMALLHELD", 8) : knob("HELD", aim == Aim::bandwidth && size == 8 ? 32 : knob("HEAVY", 16));
+  Tiling tiling;
+  for (const Index& length : form.lengths) {
+    const int least_lines = &length == &form.lengths.back() ? 1 : sector_bytes / size;
+    tiling.axes.push_back({best_radices(static_cast<int>(length), wanted, most_threads / least_lines)});
+    if (tiling.axes.back().radices.empty()) return std::nullopt;
   }
-
-  int registers = 0;
-  for (std::size_t i = 0; i < tiling.axes.size(); ++i) {
-    Axis& axis = tiling.axes[i];
-    const auto length = static_cast<int>(form.lengths[i]);
-    const int width = length / axis.radices[0];
-    axis.lines = tiling.threads / width;
-    if (i + 1 < tiling.axes.size()) axis.lines -= axis.lines % least_columns;
-    tiling.shared_bytes = std::max(tiling.shared_bytes, axis.lines * (length + width) * size);
-    registers = std::max(registers, axis.radices[0] * size / 4 + knob("REGS", 48));
+  if (aim == Aim::latency) {
+    int threads = knob("SMALLTHREADS", 64);
+    while (fill_block(tiling, form, threads) == 0) threads += 32;
+    tiling.blocks_on_multiprocessor = 1;
+    return tiling;
   }
-  if (aim != Aim::latency) tiling.blocks_on_multiprocessor = std::max(65536 / (tiling.threads * registers), 1);
+  int best = 0;
+  double best_speed = 0;
+  for (int threads = 128; threads <= most_threads; threads += 32) {
+    const double speed = fill_block(tiling, form, threads);
+    if (speed <= best_speed) continue;
+    best = threads;
+    best_speed = speed * 1.02;
+  }
+  fill_block(tiling, form, knob("THREADS", best));
   return tiling;
 }
 

@@ -200,15 +200,28 @@ struct Judge {
 };
 
 /// A warp has `down` by `across` bands of 16 lines, and a block `warps_down` by `warps_across` warps.
-template <int down, int across, int warps_down, int warps_across, int stages, int band_of_tiles>
 struct Multiply {
+  static constexpr int down = 4;
+  static constexpr int across = 4;
+  static constexpr int warps_down = 2;
+  static constexpr int warps_across = 4;
   static constexpr int threads = 32 * warps_down * warps_across;
   static constexpr int bands_down = down * warps_down;
   static constexpr int bands_across = across * warps_across;
+  static constexpr int stages = 3;
+  static constexpr int band_of_tiles = 16;
+  static constexpr int slices_between_deposits = 16;
+
+  using Totals = float[down][2 * across][4];
 
   struct Stage {
     Fragments a[bands_down];
     Fragments b[bands_across];
+  };
+
+  struct Shared {
+    Stage ring[stages];
+    uint2 deposits[down][2 * across][threads];  ///< the upper 16 bits of four floats each
   };
 
   Factor a;
@@ -222,7 +235,6 @@ struct Multiply {
     const auto target = uint32(__cvta_generic_to_shared(reinterpret_cast<uint4*>(to) + threadIdx.x));
 #pragma unroll
     for (int band = 0; band < bands; band += threads / pieces) {
-      if (bands % (threads / pieces) != 0 && band + threadIdx.x / pieces >= bands) continue;
       asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(target + band * int(sizeof(Fragments))),
                    "l"(source + int64(band * pieces) * a.slices())
                    : "memory");
@@ -247,7 +259,7 @@ struct Multiply {
     uint4 low[2];
   };
 
-  static __forceinline__ void add_slice(float (&totals)[down][2 * across][4], const Fragments* rows, const Fragments* columns) {
+  static __forceinline__ void add_slice(Totals& totals, const Fragments* rows, const Fragments* columns) {
     Held right[across];
 #pragma unroll
     for (int j = 0; j < across; ++j) right[j] = Held(columns[j]);
@@ -271,9 +283,31 @@ struct Multiply {
     }
   }
 
+  static __forceinline__ float deposited(uint2 four, int k) {
+    const uint32 pair = k < 2 ? four.x : four.y;
+    return __uint_as_float(k % 2 == 0 ? pair << 16 : pair & 0xffff0000U);
+  }
+
+  /// Moves the leading digits of the totals aside. Each addition is rounded by the size of its total,
+  /// which so stays small however long the lines are.
+  static __forceinline__ void deposit(Totals& totals, Shared& shared) {
+#pragma unroll
+    for (int i = 0; i < 2 * down * across; ++i) {
+      float (&own)[4] = totals[i / (2 * across)][i % (2 * across)];
+      uint2& place = shared.deposits[i / (2 * across)][i % (2 * across)][threadIdx.x];
+      const uint2 before = place;
+      const auto sum = [&](int k) { return __float_as_uint(deposited(before, k) + own[k]); };
+      const uint2 after = {__byte_perm(sum(0), sum(1), 0x7632), __byte_perm(sum(2), sum(3), 0x7632)};
+#pragma unroll
+      for (int k = 0; k < 4; ++k) own[k] += deposited(before, k) - deposited(after, k);
+      place = after;
+    }
+  }
+
   __forceinline__ void run() const {
     extern __shared__ uint4 room[];
-    Stage* ring = reinterpret_cast<Stage*>(room);
+    Shared& shared = *reinterpret_cast<Shared*>(room);
+    Stage* ring = shared.ring;
     // Blocks that run at the same time share their factors in the L2 cache.
     const int tiles_down = int((a.lines + 16 * bands_down - 1) / (16 * bands_down));
     const int tiles_across = int(gridDim.x) / tiles_down;
@@ -292,7 +326,10 @@ struct Multiply {
     };
     const int own_row_band = threadIdx.x / 32 % warps_down * down;
     const int own_column_band = threadIdx.x / 32 / warps_down * across;
-    float totals[down][2 * across][4] = {};
+    Totals totals = {};
+    for (auto& row : shared.deposits) {
+      for (auto& place : row) place[threadIdx.x] = {};
+    }
     for (int number = 0; number + 1 < stages; ++number) fetch(number);
 #pragma unroll 1
     for (int number = 0; number < a.slices(); ++number) {
@@ -301,6 +338,8 @@ struct Multiply {
       fetch(number + stages - 1);
       const Stage& stage = ring[number % stages];
       add_slice(totals, stage.a + own_row_band, stage.b + own_column_band);
+      // Warps that share tensor cores take turns, so that these stay busy.
+      if ((number + threadIdx.x / 128 * 8) % slices_between_deposits == slices_between_deposits - 1) deposit(totals, shared);
     }
 
 #pragma unroll
@@ -310,7 +349,9 @@ struct Multiply {
 #pragma unroll
       for (int j = 0; j < 4 * across; ++j) {
         const int64 column = (first_column_band + own_column_band) * 16 + j / 2 * 8 + threadIdx.x % 4 * 2 + j % 2;
-        const float value = totals[i / 2][j / 2][i % 2 * 2 + j % 2] * unscale * Tally{__ldg(&b.tallies[column].largest), 0}.unscale();
+        const int k = i % 2 * 2 + j % 2;
+        const float sum = deposited(shared.deposits[i / 2][j / 2][threadIdx.x], k) + totals[i / 2][j / 2][k];
+        const float value = sum * unscale * Tally{__ldg(&b.tallies[column].largest), 0}.unscale();
         if (row < a.lines && column < b.lines) result[row * b.lines + column] = value;
       }
     }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "support/knob.h"
+#include "devices/cuda/kernel_source.h"
 #include "support/units.h"
 
 namespace abreast::detail {
@@ -13,94 +13,141 @@ namespace {
 
 using Turn = CudaDevice::Turn;
 
-// These are the sizes in split_kernels.h.
+// As in split_kernels.h.
 constexpr int threads = 256;
+constexpr int shared_bytes = 208 * KiB;
 constexpr Index slice = 32;
-constexpr Index padded_lines = 768;
-constexpr Index samples = 128;
+constexpr Index tile_rows = 128;
+constexpr Index tile_columns = 256;
+constexpr Index patch_lines = 16;
+constexpr Index patch_terms = 4 * slice;
+constexpr Index tally_bytes = 8;
 
-CUfunction kernel(const char* work, const Launch& launch, const Turn& turn, int threads = 256) {
-  const auto source = [&] {
-    return fmt::format(R"(#include "linalg/cuda/split_kernels.h"
-using namespace abreast::kernels::split;
-extern "C" __global__ void __launch_bounds__({}, 1) run(const {} work) {{ work.run(); }}
-)",
-                       threads, work);
-  };
-  return turn.function(std::string("split ") + work, source, launch.compiles);
-}
+/// Of the result, that are looked at for cancellation.
+constexpr Index samples = 128;
 
 /// The rows of the first factor, or the columns of the second.
 struct Factor {
   Address first;
   Index lines;
-  Index line_stride;
-  Index step;  ///< along a line
+  Index leading;
+  bool lines_are_contiguous;
 
-  Factor(Address address, Index count, const BlasMatrix& matrix, bool by_rows)
-      : first(address),
-        lines(count),
-        line_stride(matrix.transposed == by_rows ? 1 : matrix.leading),
-        step(matrix.transposed == by_rows ? matrix.leading : 1) {}
+  Index padded_lines() const { return round_up(lines, tile_columns); }
+};
+
+class SplitProduct {
+ public:
+  SplitProduct(const ProductBatch& p, Index member, const Launch& launch, const Turn& turn)
+      : factors_{{{p.address(0, member), p.m, p.a.leading, !p.a.transposed},
+                  {p.address(1, member), p.n, p.b.leading, p.b.transposed}}},
+        result_(p.address(2, member)),
+        length_(p.k),
+        launch_(launch),
+        turn_(turn) {}
+
+  bool find_room() try {
+    Memory& memory = turn_.memory();
+    const Index bytes = parts_start(2);
+    if (bytes > (memory.capacity() - memory.use().in_use) / 2) return false;
+    room_ = memory.allocate(bytes);
+    return true;
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::memory) throw;
+    return false;
+  }
+
+  void split() const {
+    check(cuMemsetD8Async(room_.address(), 0, parts_start(0), turn_.stream()), "fill memory");
+    for (std::size_t i = 0; i < 2; ++i) {
+      const Index warps = factors_[i].padded_lines() / patch_lines * divide_up(length_, patch_terms);
+      Words words;
+      append_factor(words, i);
+      start("Measure", {warps / (threads / 32), threads}, words);
+      start(i == 0 ? "Pack<false>" : "Pack<true>", {warps / (threads / 32), threads}, words);
+    }
+  }
+
+  /// Waits for the device.
+  bool is_accurate() const {
+    start("Judge", {samples, threads}, both_factors_and(room_.address()));
+    std::array<std::uint32_t, 2> doubts = {};
+    turn_.memory().download(doubts.data(), room_.address(), sizeof doubts);
+    return doubts[0] == 0 && doubts[1] <= samples / 16;
+  }
+
+  void multiply() const {
+    const Index tiles = divide_up(factors_[0].lines, tile_rows) * divide_up(factors_[1].lines, tile_columns);
+    start("Multiply", {tiles, threads, 1, shared_bytes}, both_factors_and(result_));
+  }
+
+ private:
+  // The room has the doubts, then each factor's tallies, then each factor's parts.
+  Index lines_before(std::size_t factor) const {
+    return (factor > 0 ? factors_[0].padded_lines() : 0) + (factor > 1 ? factors_[1].padded_lines() : 0);
+  }
+  Index tallies_start(std::size_t factor) const { return 256 + lines_before(factor) * tally_bytes; }
+  Index parts_start(std::size_t factor) const {
+    return tallies_start(2) + lines_before(factor) * round_up(length_, slice) * Index{sizeof(float)};
+  }
+
+  void append_factor(Words& words, std::size_t i) const {
+    const auto& [first, lines, leading, contiguous] = factors_[i];
+    const auto room = static_cast<Index>(room_.address());
+    for (const Index word : {static_cast<Index>(first), lines, contiguous ? leading : 1, contiguous ? 1 : leading,
+                             length_, room + tallies_start(i), room + parts_start(i)}) {
+      words.push_back(word);
+    }
+  }
+
+  Words both_factors_and(Address output) const {
+    Words words;
+    append_factor(words, 0);
+    append_factor(words, 1);
+    words.push_back(static_cast<Index>(output));
+    return words;
+  }
+
+  void start(const std::string& work, const Grid& grid, const Words& words) const {
+    const auto source = [&] {
+      return fmt::format(R"(#include "linalg/cuda/split_kernels.h"
+extern "C" __global__ void __launch_bounds__({}, 1) run(const abreast::kernels::split::{} work) {{
+  static_assert(sizeof work == {} * 8);
+  work.run();
+}}
+)",
+                         threads, work, words.size());
+    };
+    turn_.launch(turn_.function("split " + work, source, launch_.compiles), grid, words);
+  }
+
+  std::array<Factor, 2> factors_;
+  Address result_;
+  Index length_;
+  const Launch& launch_;
+  const Turn& turn_;
+  Buffer room_;
 };
 
 }  // namespace
 
-// Cards with strong FP64 also have tensor cores at least 14 times as fast as their float32 units.
-// On others three products would gain little or nothing.
+// Splitting takes time in proportion to the factors, so the result has to be wide, and large enough
+// to fill the card. Shorter sums are too accurate as they are. Cards with strong FP64 also have
+// tensor cores about 15 times as fast as their float32 units; on others this would gain little.
 bool is_worth_splitting(const ProductBatch& p, const Turn& turn) {
-  const auto& setup = turn.setup();
-  return knob("SPLIT", 1) && p.dtype == DType::float32 && p.k >= 1024 && std::min(p.m, p.n) >= 512 &&
-         1.0 * p.m * p.n >= 2e6 && setup.architecture >= 80 &&
+  const CudaDevice::Setup& setup = turn.setup();
+  return p.dtype == DType::float32 && p.k >= 1024 && std::min(p.m, p.n) >= 512 &&
+         Index{p.m} * p.n >= 100 * tile_rows * tile_columns &&
+         setup.most_shared_bytes >= shared_bytes &&
          attribute(setup.card, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO) <= 2;
 }
 
-bool try_split_product(const ProductBatch& p, Index member, const Launch& launch, const Turn& turn) {
-  std::array factors = {Factor(p.address(0, member), p.m, p.a, true), Factor(p.address(1, member), p.n, p.b, false)};
-  const Index slices = divide_up(p.k, slice);
-  const Index lines = round_up(p.m, padded_lines) + round_up(p.n, padded_lines);
-  const Index tally_bytes = 2 * 4 * lines + 256;
-  const Index bytes = tally_bytes + lines * slices * slice * 4;
-  Memory& memory = turn.memory();
-  if (bytes > (memory.capacity() - memory.use().in_use) / 2) return false;
-  Buffer room;
-  try {
-    room = memory.allocate(bytes);
-  } catch (const Error& error) {
-    if (error.kind() == Error::Kind::memory) return false;
-    throw;
-  }
-  check(cuMemsetD8Async(room.address(), 0, tally_bytes, turn.stream()), "fill memory");
-
-  std::vector<Index> words;
-  Index lines_before = 0;
-  for (const Factor& factor : factors) {
-    for (const Index word :
-         {static_cast<Index>(factor.first), factor.lines, factor.line_stride, factor.step, Index{p.k},
-          static_cast<Index>(room.address()) + 256 + 2 * 4 * lines_before,
-          static_cast<Index>(room.address()) + tally_bytes + lines_before * slices * slice * 4}) {
-      words.push_back(word);
-    }
-    lines_before += round_up(factor.lines, padded_lines);
-  }
-  const std::size_t each = words.size() / 2;
-  for (std::size_t i = 0; i < 2; ++i) {
-    for (const char* work : {"Measure", i == 0 ? "Pack<false>" : "Pack<true>"}) {
-      const Index warps = round_up(factors[i].lines, padded_lines) / 16 * divide_up(slices, 4);
-      turn.launch(kernel(work, launch, turn), {divide_up(warps, threads / 32), threads}, std::span(words).subspan(i * each, each));
-    }
-  }
-  words.push_back(static_cast<Index>(room.address()));
-  turn.launch(kernel("Judge", launch, turn), {samples, threads}, words);
-  std::array<std::uint32_t, 2> doubts = {};
-  memory.download(doubts.data(), room.address(), sizeof doubts);
-  if (doubts[0] > 0 || doubts[1] > samples / 16) return false;
-
-  words.back() = static_cast<Index>(p.address(2, member));
-  const int wm = knob("WM", 4), wn = knob("WN", 4), gm = knob("GM", 2), gn = knob("GN", 4), stages = knob("STAGES", 4);
-  const std::string work = fmt::format("Multiply<{}, {}, {}, {}, {}, {}>", wm, wn, gm, gn, stages, knob("BAND", 16));
-  turn.launch(kernel(work.c_str(), launch, turn, 32 * gm * gn),
-              {divide_up(p.m, 16 * wm * gm) * divide_up(p.n, 16 * wn * gn), 32 * gm * gn, 1, stages * (wm * gm + wn * gn) * 2048}, words);
+bool try_split_product(const ProductBatch& products, Index member, const Launch& launch, const Turn& turn) {
+  SplitProduct product(products, member, launch, turn);
+  if (!product.find_room()) return false;
+  product.split();
+  if (!product.is_accurate()) return false;
+  product.multiply();
   return true;
 }
 
