@@ -9,7 +9,7 @@ target_compile_options(test_main PUBLIC -O1)  # builds twice as fast
 add_executable(array_tests
   arrays/custom_kernel_test.cpp arrays/eager.cpp arrays/elementwise_test.cpp arrays/fft_test.cpp
   arrays/gpu_test.cpp arrays/indexing_test.cpp arrays/laziness_test.cpp arrays/linalg_test.cpp
-  arrays/memory_test.cpp arrays/process_test.cpp arrays/random_programs_test.cpp
+  arrays/loops_test.cpp arrays/memory_test.cpp arrays/process_test.cpp arrays/random_programs_test.cpp
   arrays/reductions_test.cpp arrays/small_memory_test.cpp arrays/split_test.cpp
   arrays/views_test.cpp)
 add_executable(core_tests

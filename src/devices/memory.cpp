@@ -27,14 +27,14 @@ std::mutex& tenants_mutex() {
 
 }  // namespace
 
-Memory::Lease::Lease(Memory& memory, Tenant& tenant) : memory_(memory) {
+Memory::Lease::Lease(Memory& memory, Tenant& tenant) : memory_(&memory) {
   const std::scoped_lock lock(tenants_mutex());
   place_ = memory.tenants_.insert(memory.tenants_.end(), &tenant);
 }
 
-Memory::Lease::~Lease() {
+void Memory::Lease::end() {
   const std::scoped_lock lock(tenants_mutex());
-  memory_.tenants_.erase(place_);
+  memory_->tenants_.erase(place_);
 }
 
 // Twice round, since a tenant that was used lately declines once.

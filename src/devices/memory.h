@@ -11,6 +11,7 @@
 
 #include "devices/pool.h"
 #include "support/range.h"
+#include "support/recycling_allocator.h"
 
 namespace abreast::detail {
 
@@ -34,18 +35,31 @@ using ForeignStream = void*;
 /// One address space. Its operations take effect in the order of the calls, and in order with the
 /// work of its device. Host memory given to a call is free for reuse when the call returns.
 class Memory : public Pool {
+  using Tenants = std::list<Tenant*, RecyclingAllocator<Tenant*>>;
+
  public:
   /// While it lives, its tenant is asked to leave when the memory runs short.
   class Lease {
    public:
+    Lease() = default;
     Lease(Memory& memory, Tenant& tenant);
-    Lease(const Lease&) = delete;
-    Lease& operator=(const Lease&) = delete;
-    ~Lease();
+    Lease(Lease&& other) noexcept : memory_(std::exchange(other.memory_, nullptr)), place_(other.place_) {}
+    Lease& operator=(Lease&& other) noexcept {
+      std::swap(memory_, other.memory_);
+      std::swap(place_, other.place_);
+      return *this;
+    }
+    ~Lease() {
+      if (memory_ != nullptr) end();
+    }
+
+    explicit operator bool() const { return memory_ != nullptr; }
 
    private:
-    Memory& memory_;
-    std::list<Tenant*>::iterator place_;
+    void end();
+
+    Memory* memory_ = nullptr;
+    Tenants::iterator place_;
   };
 
   using Pool::Pool;
@@ -92,7 +106,7 @@ class Memory : public Pool {
   std::once_flag losing_;
   std::string failure_;
   std::atomic<bool> lost_ = false;
-  std::list<Tenant*> tenants_;  // under one lock for all memories; the next to be asked is first
+  Tenants tenants_;  // under one lock for all memories; the next to be asked is first
 };
 
 /// Memory that the CPU can address: the host's own, or that of an emulated device.

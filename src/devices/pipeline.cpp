@@ -5,7 +5,6 @@
 
 #include "devices/batch.h"
 #include "support/layout.h"
-#include "support/knob.h"
 
 namespace abreast::detail {
 
@@ -39,11 +38,11 @@ bool Pipeline::has_form_of(const Task& other) const {
          });
 }
 
-Index Pipeline::rows_in_cache(Device& device) const {
+Index Pipeline::rows_of_chunk(Device& device) const {
   Index row_bytes = 1;
   for (const Layout& layout : scratch_) row_bytes += byte_range(layout, {0, 1}).size();
   const Index room =
-      std::min(device.kind() == DeviceKind::cuda ? Index{knob("CHUNK", 50)} << 20 : device.speeds().cache_bytes, device.memory().capacity() / 16 / device.workers());
+      std::min(device.described_speeds().chunk_bytes, device.memory().capacity() / 16 / device.workers());
   return std::max<Index>(room / row_bytes, 1);
 }
 
@@ -54,7 +53,7 @@ SmallVector<Argument, 6> Pipeline::arguments_of(const Stage& stage, const Launch
     arguments.push_back(
         {&layout, is_scratch ? buffers[array].start() + -byte_range(scratch_[array], launch.rows).begin
                              : Location{launch.arguments[array].origin.memory,
-                                        launch.arguments[array].address()}});
+                                        launch.arguments[array].address()}, nullptr, is_scratch});
   }
   return arguments;
 }
@@ -73,7 +72,7 @@ void Pipeline::run(const Launch& launch) const {
 
 void Pipeline::run_in_chunks(const Launch& launch, std::atomic<bool>& has_written) const {
   Device& device = launch.device;
-  const Index length = std::min(rows_in_cache(device), launch.rows.size());
+  const Index length = std::min(rows_of_chunk(device), launch.rows.size());
   const Index chunks = divide_up(launch.rows.size(), length);
   // With few chunks it is better that all threads work on each.
   const Index workers = chunks >= Index{2} * device.workers() ? device.workers() : 1;
@@ -102,7 +101,7 @@ void Pipeline::run_in_chunks(const Launch& launch, std::atomic<bool>& has_writte
 // The threads of a CPU do better by taking a member through all stages while it is in the cache.
 bool Pipeline::try_to_run_together(const Launch& first, const Members& members) const {
   if (carrier_ != nullptr && carrier_->try_to_carry(*this, first, members)) return true;
-  const Index length = rows_in_cache(first.device) / first.rows.size();
+  const Index length = rows_of_chunk(first.device) / first.rows.size();
   if (first.device.kind() == DeviceKind::cpu || length < 2) return false;
   const std::size_t arguments = first.arguments.size();
   try {

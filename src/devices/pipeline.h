@@ -49,7 +49,7 @@ class Pipeline final : public Task {
  private:
   using Buffers = SmallVector<Buffer, 2>;
 
-  Index rows_in_cache(Device& device) const;
+  Index rows_of_chunk(Device& device) const;
   SmallVector<Argument, 6> arguments_of(const Stage& stage, const Launch& launch,
                                         const Buffers& buffers) const;
   void run_in_chunks(const Launch& launch, std::atomic<bool>& has_written) const;

@@ -65,41 +65,41 @@ void Pool::off_the_books(FunctionRef<void()> work) {
   work();
 }
 
-bool Pool::try_to_book(Index size) {
+std::optional<Address> Pool::try_to_book(Index size) {
   const std::scoped_lock lock(mutex_);
-  if (use_.in_use + size > capacity_) return false;
+  if (use_.in_use + size > capacity_) return std::nullopt;
   use_.in_use += size;
   use_.peak = std::max(use_.peak, use_.in_use);
   highest_use_ = std::max(highest_use_, use_.in_use);
-  return true;
+  std::vector<Address>& blocks = free_by_size_[size];
+  if (blocks.empty()) return 0;
+  const Address address = blocks.back();
+  blocks.pop_back();
+  use_.cached -= size;
+  return address;
 }
 
-Address Pool::reuse(Index size) {
+// Some slack lets a loop alternate between sizes; more would be hoarding.
+void Pool::trim_to_slack() {
   std::unique_lock lock(mutex_);
-  if (std::vector<Address>& blocks = free_by_size_[size]; !blocks.empty()) {
-    const Address address = blocks.back();
-    blocks.pop_back();
-    use_.cached -= size;
-    return address;
-  }
-  // Some slack lets a loop alternate between sizes; more would be hoarding.
   const Index room = std::min(capacity_, highest_use_ + highest_use_ / 2 + 16 * MiB) - use_.in_use;
   lock.unlock();
   trim_to(room);
-  return 0;
 }
 
 Address Pool::take(Index bytes) {
   if (bytes > capacity_) refuse(bytes);
   std::call_once(enlisted_, &Pool::enlist, this);
   const Index size = std::min(block_size(bytes), capacity_);
-  while (!try_to_book(size)) {
+  std::optional<Address> booked = try_to_book(size);
+  for (; !booked; booked = try_to_book(size)) {
     if (!evict_one()) refuse(bytes);
   }
-  Address address = 0;
+  Address address = *booked;
+  if (address != 0) return address;
   try {
-    address = reuse(size);
-    if (address == 0 && !make_room([&] { return (address = acquire(size)) != 0; })) {
+    trim_to_slack();
+    if (!make_room([&] { return (address = acquire(size)) != 0; })) {
       fail(Error::Kind::memory, "out of memory on {}: the system has no {} free", name_,
            format_bytes(static_cast<double>(bytes)));
     }

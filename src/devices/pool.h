@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -54,8 +55,9 @@ class Pool {
 
  private:
   void enlist();
-  bool try_to_book(Index size);
-  Address reuse(Index size);
+  /// A kept block, or 0 if there is room for a new one.
+  std::optional<Address> try_to_book(Index size);
+  void trim_to_slack();
   static void trim_all();
   void trim_to(Index cached_bytes);
   [[noreturn]] void refuse(Index bytes) const;

@@ -24,6 +24,8 @@ struct Argument {
   Location origin;
   /// Only for a `Batch`, where the rows lie apart: the address of each row's lowest byte.
   const Address* rows_apart = nullptr;
+  /// Nothing reads it after this launch, which may therefore overwrite it.
+  bool is_scratch = false;
 
   /// Of the element that lies `offset` elements after the layout's first.
   Address address(Index offset = 0) const {

@@ -8,6 +8,7 @@
 #include "abreast/elementwise.h"
 #include "fft/transform.h"
 #include "graph/build.h"
+#include "support/settings.h"
 
 namespace abreast::fft {
 
@@ -121,6 +122,13 @@ Shape chosen_axes(const Array& x, const OptionsN& options, Index default_count,
   return axes;
 }
 
+/// Whether scaling the input takes no trip through memory of its own: it joins the formula that
+/// makes the input, or it is the copy that a transform to real values needs anyway.
+bool is_free_to_scale(const Array& input, Kind kind) {
+  return is_complex(input.dtype()) && !settings().repeatable &&
+         (kind == Kind::to_real || Queue::of_this_thread().ends_with_formula_for(input.view()));
+}
+
 Array normalised_transform(Array&& x, Kind kind, const OptionsN& options, Index default_count,
                            std::string_view name) {
   require_value(x, name);
@@ -142,10 +150,12 @@ Array normalised_transform(Array&& x, Kind kind, const OptionsN& options, Index 
   Shape input = signal;
   if (kind == Kind::to_real) input[axes.back()] = signal[axes.back()] / 2 + 1;
 
-  Array result = transform(resized(std::move(x), input), kind, axes, signal);
+  Array fitted = resized(std::move(x), input);
   const bool inverse = kind == Kind::inverse || kind == Kind::to_real;
-  if (options.norm == (inverse ? Norm::forward : Norm::backward)) return result;
-  return std::move(result) * (1 / (options.norm == Norm::ortho ? std::sqrt(length) : length));
+  if (options.norm == (inverse ? Norm::forward : Norm::backward)) return transform(std::move(fitted), kind, axes, signal);
+  const double factor = 1 / (options.norm == Norm::ortho ? std::sqrt(length) : length);
+  if (is_free_to_scale(fitted, kind)) return transform(std::move(fitted) * factor, kind, axes, signal);
+  return transform(std::move(fitted), kind, axes, signal) * factor;
 }
 
 OptionsN along_one_axis(const Options& options) {

@@ -184,7 +184,7 @@ void run_with(const Transform& transform, const Launch& launch) {
 
   const Index least = share_each ? members.size() : divide_up(least_piece_bytes, bytes);
   for_each_piece(device, members, least, [&](Range piece) {
-    const bool spoils_input = form.kind == Kind::to_real;
+    const bool spoils_input = form.kind == Kind::to_real && !launch.arguments[0].is_scratch;
     const Buffer spare = spoils_input ? device.memory().allocate(bytes) : Buffer();
     for (Index member = piece.begin; member < piece.end; ++member) {
       Address from = launch.arguments[0].address(batch.offset(0, member));

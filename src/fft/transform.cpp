@@ -4,6 +4,8 @@
 #include "support/layout.h"
 #include "fft/cuda/route_call.h"
 #include "support/settings.h"
+#include "support/units.h"
+#include "support/knob.h"
 
 namespace abreast::detail {
 
@@ -50,7 +52,9 @@ std::string Transform::name() const {
 }
 
 bool Transform::try_alone(const Launch& launch, const Members& members) const {
-  if (!carries_ || !wants_route(launch)) return false;
+  // With no riders, and a series that cuFFT can take, the gain is in planes that stay in the cache.
+  const bool may_gain = members.size() > 0 || (form_.lengths.size() > 1 && bytes(0) <= knob("LONE", 4) * MiB);
+  if (!carries_ || !may_gain || !wants_route(launch)) return false;
   Pipeline::Stage stage = {{std::shared_ptr<void>(), this}, {}};
   for (std::size_t i = 0; i < 2; ++i) {
     stage.operands.emplace_back(*launch.arguments[i].layout, i, false, i == 1).layout.offset = 0;

@@ -110,6 +110,10 @@ Real<T> magnitude(T a) {
     constexpr R large = R(sizeof(R) == 4 ? 0x1p50 : 0x1p500);
     constexpr R factor = R(sizeof(R) == 4 ? 0x1p90 : 0x1p600);
     const R size = math::fabs(a.re) + math::fabs(a.im);
+#ifdef __CUDACC_RTC__
+    // The same bits, sooner. On a CPU the branch would prevent vector code.
+    if (size <= large && size >= 1 / large) return math::sqrt(a.re * a.re + a.im * a.im);
+#endif
     const R scale = size > large ? 1 / factor : (size < 1 / large ? factor : 1);
     const R unscale = size > large ? factor : (size < 1 / large ? 1 / factor : 1);
     const R x = a.re * scale;

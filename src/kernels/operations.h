@@ -25,17 +25,25 @@ using Result = Choose<rule == Rule::predicate, bool,
 /// A struct for each row of the table, whose `apply` computes one element.
 namespace op {
 
-#define ABREAST_INPUTS_1 T a
-#define ABREAST_INPUTS_2 T a, T b
-#define ABREAST_INPUTS_3 Choose<rule == Rule::select, bool, T> a, T b, T c
+// NVRTC would make a global variable of each constant, in every kernel.
+#ifdef __CUDACC_RTC__
+#define ABREAST_FACTS(...)
+#else
+#define ABREAST_FACTS(input_count, type_rule, kinds) \
+  static constexpr int inputs = input_count;         \
+  static constexpr Rule rule = type_rule;            \
+  static constexpr int takes_kinds = kinds;
+#endif
+
+#define ABREAST_INPUTS_1(rule) T a
+#define ABREAST_INPUTS_2(rule) T a, T b
+#define ABREAST_INPUTS_3(rule) Choose<(rule) == Rule::select, bool, T> a, T b, T c
 #define ABREAST_OP(name, input_count, type_rule, kinds, cost, ...) \
   struct name {                                                    \
-    static constexpr int inputs = input_count;                     \
-    static constexpr Rule rule = Rule::type_rule;                  \
-    static constexpr int takes_kinds = kinds;                      \
+    ABREAST_FACTS(input_count, Rule::type_rule, kinds)             \
     template <class T>                                             \
-    static Result<rule, T> apply(ABREAST_INPUTS_##input_count) {   \
-      return Result<rule, T>(__VA_ARGS__);                         \
+    static Result<Rule::type_rule, T> apply(ABREAST_INPUTS_##input_count(Rule::type_rule)) {   \
+      return Result<Rule::type_rule, T>(__VA_ARGS__);                         \
     }                                                              \
   };
 #include "abreast/elementwise.def"

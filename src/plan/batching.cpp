@@ -17,7 +17,7 @@ struct Limits {
   Limits(const DeviceList& devices, const StorageNumbers& numbers)
       : member_bytes(devices.least_capacity() / 4),
         apart_bytes(devices.least_capacity() / 8),
-        dying_bytes(devices.is_host_alone() ? 4 * MiB : 128 * MiB),
+        dying_bytes(devices.is_host_alone() ? 4 * MiB : 64 * MiB),
         storages(numbers) {}
 
   /// A batch is cut only between members.

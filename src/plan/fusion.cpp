@@ -10,7 +10,7 @@ namespace {
 /// Bounds the time to compile a kernel, and keeps its parameters within CUDA's 4 KiB: each node
 /// may bring three arrays, each with an address and a stride for every axis.
 std::size_t most_members(const View& domain) {
-  return std::min<std::size_t>(64, 160 / (domain.rank() + 1));
+  return std::min<std::size_t>(64, 156 / (domain.rank() + 1));
 }
 
 Index bytes_written(const Node& node) {

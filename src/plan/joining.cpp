@@ -208,7 +208,7 @@ Chain small_reduction(Steps steps, const DeviceList& devices) {
   std::size_t length = 1;
   while (length < steps.size() && steps[length].continues_last) ++length;
   const double bytes = steps[0].cost.bytes;
-  const bool is_small = devices.may_keep_whole(bytes) && bytes <= 8 * MiB;
+  const bool is_small = !devices.is_pinned() && devices.may_keep_whole(bytes) && bytes <= 8 * MiB;
   return {is_small && !steps[0].continues_last ? length : 1, Turns::whole};
 }
 
@@ -227,12 +227,14 @@ bool hands_on_dead_array(Steps pair) {
 
 void join_close_steps(std::vector<PlannedStep>& steps, const DeviceList& devices) {
   const auto is_carrier = [](const Step& step) { return step.task->merging() == Merging::carries; };
-  const bool has_carriers = std::ranges::any_of(steps, is_carrier);
+  const auto carriers = std::ranges::count_if(steps, is_carrier);
+  // Pinned shares are to split each step. Those of a loop are split as a batch.
+  const bool may_be_whole = !devices.is_pinned() || carriers >= 8;
   join_all(steps, [&](Steps rest) {
     if (rest[1].continues_last) return small_reduction(rest, devices);
-    if (!has_carriers) return Chain();
+    if (carriers == 0) return Chain();
     const Chain by_rows = carried_chain(rest, Turns::by_rows, devices);
-    const Chain whole = carried_chain(rest, Turns::whole, devices);
+    const Chain whole = may_be_whole ? carried_chain(rest, Turns::whole, devices) : Chain();
     return whole.length > by_rows.length ? whole : by_rows;
   });
 }

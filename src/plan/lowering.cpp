@@ -231,10 +231,14 @@ void lower_reduction(const Group& group, std::span<const Node> nodes, const Devi
   const auto work = static_cast<double>(root.domain().size() * itemsize(root.computed));
   Reduction& reduction = kernel.reduction.emplace(
       choose_blocks(root.op, axes, devices.rows_wanted(work), devices.rows_needed(work)));
+  // A GPU gives a thread to each block of each column, and needs many.
+  if (!reduction.along && !devices.is_host_alone() && product(axes.reduced) > reduction.block) {
+    while (reduction.block > 16 && root.domain().size() / reduction.block < 256 * KiB) reduction.block /= 2;
+  }
   // A second step would take longer than a light formula does on one thread.
   const Index length = root.domain().size();
   if (result.size() == 1 && reduction.along && length <= Reduction::longest_single_block &&
-      length * kernel.cost() <= 256 * KiB && devices.may_keep_whole(work)) {
+      length * kernel.cost() <= 256 * KiB && devices.rows_needed(work) == 1) {
     reduction.block = Reduction::longest_single_block;
   }
   first.cost.add_operations(root.computed, 4.0 * static_cast<double>(root.domain().size()));

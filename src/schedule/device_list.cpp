@@ -83,7 +83,7 @@ Index DeviceList::rows_wanted(double bytes) const {
 
 Index DeviceList::rows_needed(double bytes) const {
   const auto count = static_cast<Index>(devices().size());
-  Index rows = count > 1 && listed_[0].share > 0 ? 8 * count : 1;
+  Index rows = is_pinned() ? 8 * count : 1;
   Index own_memories = 0;
   for (const ListedDevice& listed : devices()) {
     if (!listed.device->is_host()) ++own_memories;
@@ -95,8 +95,7 @@ Index DeviceList::rows_needed(double bytes) const {
 }
 
 bool DeviceList::may_keep_whole(double bytes) const {
-  const bool is_pinned = devices().size() > 1 && listed_[0].share > 0;
-  return !is_pinned && bytes <= static_cast<double>(std::min(128 * MiB, least_capacity() / 16));
+  return bytes <= static_cast<double>(std::min(128 * MiB, least_capacity() / 16));
 }
 
 Index DeviceList::least_capacity() const {

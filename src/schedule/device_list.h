@@ -34,6 +34,8 @@ class DeviceList {
   /// Of the devices' memories and the host's.
   Index least_capacity() const;
   bool is_host_alone() const;
+  /// Whether it splits every step, in shares that were given.
+  bool is_pinned() const { return listed_.size() > 1 && listed_[0].share > 0; }
   /// Adds all that those depend on.
   void describe(Fingerprint& form) const;
 

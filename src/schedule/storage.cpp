@@ -99,7 +99,7 @@ void Storage::grow(Memory& memory, Range range) {
   replica->buffer = std::move(buffer);
   if (!replica->lease && &memory != &host_memory()) {
     was_tenant_ = true;
-    replica->lease = std::make_unique<Memory::Lease>(memory, static_cast<Tenant&>(*this));
+    replica->lease = Memory::Lease(memory, *this);
   }
 }
 

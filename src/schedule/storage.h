@@ -104,7 +104,7 @@ class Storage : Tenant {
     Range extent;
     Buffer buffer = {};
     RangeSet valid = {};
-    std::unique_ptr<Memory::Lease> lease = nullptr;
+    Memory::Lease lease = {};
     bool being_filled = false;
     bool used_lately = false;
   };

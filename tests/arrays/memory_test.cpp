@@ -25,6 +25,9 @@ Index extra_peak(const std::function<void()>& action) {
 /// The host reserves a whole array even for a share, but touches only the share's pages.
 Index output_copies() { return device_count() > 1 ? 2 : 1; }
 
+/// Of results that a batch may make before it drops them.
+Index for_batches() { return device_count() > 1 || list_has_gpu() ? 64 * MiB : 0; }
+
 /// The devices under test, with shares. Shares that follow measured times may move an input at any
 /// step, which takes memory too.
 DeviceScope use_steady_shares() {
@@ -62,13 +65,12 @@ TEST(Memory, ResultsThatALoopDropsAreFreedAsItRuns) {
   const auto scope = use_steady_shares();
   const Array x = ones({MiB});
   wait(x + 1);
-  const Index for_batches = device_count() > 1 || list_has_gpu() ? 128 * MiB : 0;
   EXPECT_LE(extra_peak([&] {
               Array y;
               for (int i = 0; i < 100; ++i) y = x + i;
               wait(y);
             }),
-            output_copies() * (for_batches + 9 * MiB));
+            output_copies() * (for_batches() + 9 * MiB));
 }
 
 TEST(Memory, ImportsThatALoopDropsDoNotPileUp) {
@@ -105,7 +107,7 @@ TEST(Memory, AnAccumulatingLoopDoesNotKeepEveryTerm) {
     for (int i = 0; i < 100; ++i) total += fft::fft2(x * i);
     wait(total);
   };
-  EXPECT_LE(extra_peak(loop), output_copies() * 64 * MiB);
+  EXPECT_LE(extra_peak(loop), output_copies() * (for_batches() + 64 * MiB));
   EXPECT_EQ(total(0, 0).item<Complex>(), Complex(4950.0 * 512 * 512));
 }
 

@@ -37,7 +37,7 @@ class Machine {
                          .float64_rate = 1e11 * speed,
                          .link = {.bandwidth = 2e9, .latency = 5e-6},
                          .launch_seconds = 1e-6,
-                         .cache_bytes = 1 << 19});
+                         .chunk_bytes = 1 << 19});
       device.inject_clock(
           [this, i = devices_.size()](const detail::Task&, const detail::Launch& launch) {
             return 1e-6 + 1e-6 * seconds[i] * static_cast<double>(launch.rows.size());

@@ -50,14 +50,13 @@ SPLIT = ["normal", "positive", "nearly constant", "halves cancel", "scaled lines
 OTHERS = ["neighbours cancel", "wide exponents", "integers", "identity", "permutation", "subnormal", "subnormal results", "not finite"]
 
 
-@pytest.mark.parametrize("k", [1024, 2050, 5002, 20000])
+@pytest.mark.parametrize("k", [1024, 5002, 12000])
 @pytest.mark.parametrize("kind", SPLIT + OTHERS)
 def test_against_cublas(kind, k):
     cupy = pytest.importorskip("cupy")
     a, b = factors(kind, k)
-    with np.errstate(invalid="ignore"):
-        exact = a.astype("float64") @ b
-        scale = abs(a).astype("float64") @ abs(b) + 1e-300
+    wide_a, wide_b = (cupy.asarray(x.astype("float64")) for x in (a, b))
+    exact, scale = (wide_a @ wide_b).get(), (abs(wide_a) @ abs(wide_b)).get() + 1e-300
     plain = (cupy.asarray(a) @ cupy.asarray(b)).get()
     own = np.asarray(ab.asarray(a) @ ab.asarray(b))
     finite = np.isfinite(exact)

@@ -33,7 +33,7 @@ Speeds CpuDevice::estimate_speeds(int threads, double slowdown) {
           .float64_rate = float64_rate,
           .link = {.bandwidth = 10e9},
           .launch_seconds = 0.5e-6,
-          .cache_bytes = 512 * KiB};
+          .chunk_bytes = 512 * KiB};
 }
 
 CpuDevice::CpuDevice(int threads)

@@ -6,6 +6,7 @@
 #include "devices/cuda/compiler.h"
 #include "devices/cuda/cuda_device.h"
 #include "support/fail.h"
+#include "support/units.h"
 
 namespace abreast::detail {
 namespace {
@@ -53,8 +54,8 @@ Speeds estimate_speeds(CUdevice card, int sms) {
       .link = {.bandwidth = 15e9, .latency = 8e-6},
       .launch_seconds = 6e-6,
       .wait_seconds = 3e-6,
-      // Smaller chunks would fit a small cache, but cost more in launches than they save.
-      .cache_bytes = std::max(attribute(card, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE), 32 << 20)};
+      // Chunks that fit the cache cost more in the ends of launches than they save.
+      .chunk_bytes = 512 * MiB};
 }
 
 std::string why_unusable(CUdevice card) {

@@ -85,7 +85,7 @@ std::string compile_for_gpu(const std::string& source, int architecture, std::in
   const std::string target = fmt::format("-arch={}_{}", machine_code ? "sm" : "compute", known);
   // Division and square roots round correctly and subnormals are kept, by default.
   std::vector<const char*> options = {target.c_str(), "-std=c++17", "-default-device"};
-  if (author == Author::abreast) options.push_back("-fmad=false");
+  if (author == Author::abreast) options.insert(options.end(), {"-fmad=false", "-minimal"});
 
   std::string key = toolchain_key() + source;
   for (const char* option : options) key += option;

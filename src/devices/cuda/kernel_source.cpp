@@ -10,6 +10,7 @@
 #include "devices/op_table.h"
 #include "support/disk_cache.h"
 #include "support/file.h"
+#include "support/layout.h"
 #include "support/settings.h"
 
 namespace abreast::detail {
@@ -17,8 +18,19 @@ namespace {
 
 using Code = Instruction::Code;
 
-/// 64-bit division is several times slower. The margin lets indices run a little past the end.
-int index_bits(Index count) { return count < (Index{1} << 31) ? 32 : 64; }
+/// 64-bit arithmetic is several times slower. The margin lets indices run a little past the end.
+int index_bits(Index count, std::span<const Argument> arguments) {
+  for (const Argument& argument : arguments) count = std::max(count, reach(*argument.layout, 0, 0).size());
+  return count < (Index{1} << 31) ? 32 : 64;
+}
+
+/// The multiplier and the shift of an `Extent`, by Granlund and Montgomery's method.
+std::int64_t divider_for(Index extent) {
+  const auto divisor = static_cast<std::uint64_t>(std::min(extent, Index{1} << 31));
+  const std::uint64_t shift = std::bit_width(divisor - 1);
+  const std::uint64_t multiplier = (((std::uint64_t{1} << shift) - divisor) << 32) / divisor + 1;
+  return static_cast<std::int64_t>(shift << 32 | multiplier);
+}
 
 /// Elementary functions of float64 are hundreds of instructions each.
 bool compiles_slowly(const Kernel& kernel) {
@@ -81,7 +93,10 @@ void append_constants(Words& words, const Kernel& kernel) {
 }
 
 void append_space(Words& words, const IndexSpace& space, std::size_t arguments) {
-  for (const Index extent : space.extents()) words.push_back(extent);
+  for (const Index& extent : space.extents()) {
+    words.push_back(extent);
+    words.push_back(&extent == space.extents().begin() ? 0 : divider_for(extent));
+  }
   for (std::size_t axis = 0; axis < space.rank(); ++axis) {
     for (std::size_t i = 0; i < arguments; ++i) words.push_back(space.stride(i, axis));
   }
@@ -134,7 +149,7 @@ void GpuCall::prepare_map(const Launch& launch) {
   // and would only take longer to compile.
   if (kernel_.code.size() > 24 || compiles_slowly(kernel_)) variant_.per_thread = 1;
   variant_.rank = static_cast<int>(space.rank());
-  variant_.index_bits = index_bits(space.size());
+  variant_.index_bits = index_bits(space.size(), arguments_);
   threads_ =
       round_up(share.size(), Index{variant_.threads} * variant_.per_thread) / variant_.per_thread;
 }
@@ -160,7 +175,7 @@ void GpuCall::prepare_reduction(const Reduction& reduction, const Launch& launch
 
   variant_.rank = static_cast<int>(kept.rank());
   variant_.reduced_rank = static_cast<int>(reduced.rank());
-  variant_.index_bits = index_bits(std::max(kept.size() * geometry.blocks, geometry.length));
+  variant_.index_bits = index_bits(std::max(kept.size() * geometry.blocks, geometry.length), geometry.inputs);
   threads_ = geometry.outputs.size() * lanes * warps;
 }
 
@@ -189,7 +204,7 @@ void GpuCall::prepare_scatter(const Scatter& scatter, const Launch& launch) {
   }
   variant_.adds = scatter.adds ? 1 : 0;
   variant_.rank = static_cast<int>(geometry.space.rank());
-  variant_.index_bits = index_bits(geometry.space.size());
+  variant_.index_bits = index_bits(geometry.space.size(), geometry.inputs);
   threads_ = geometry.flat.size();
   if (variant_.clashes == Clashes::in_order) threads_ = std::min<Index>(32 * threads_, 1 << 15);
 }

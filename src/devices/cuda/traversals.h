@@ -25,20 +25,36 @@ struct Operands {
   }
 };
 
+/// Divides a number below 2^31 by a multiplication and a shift.
+struct Extent {
+  int64 value;
+  uint32 multiplier;
+  uint32 shift;
+
+  uint32 divide(uint32 number) const { return (__umulhi(number, multiplier) + number) >> shift; }
+  uint64 divide(uint64 number) const { return number / uint64(value); }
+};
+
 template <int Rank, int Arguments>
 struct Space {
-  int64 extents[Rank];
+  Extent extents[Rank];
   int64 strides[Rank * Arguments + 1];
 
+  /// With a 32-bit index, the offsets must have no more bits either.
   template <class Index>
   void add_offsets(Index flat, int64* offsets) const {
+    using Offset = Choose<sizeof(Index) == 4, int32, int64>;
+    Offset sums[Arguments + 1] = {};
 #pragma unroll
     for (int axis = Rank - 1; axis >= 0; --axis) {
-      const Index at = axis == 0 ? flat : flat % Index(extents[axis]);
-      flat /= Index(extents[axis]);
+      const Index outer = axis == 0 ? 0 : extents[axis].divide(flat);
+      const auto at = Offset(flat - outer * Index(extents[axis].value));
+      flat = outer;
 #pragma unroll
-      for (int i = 0; i < Arguments; ++i) offsets[i] += int64(at) * strides[axis * Arguments + i];
+      for (int i = 0; i < Arguments; ++i) sums[i] += at * Offset(strides[axis * Arguments + i]);
     }
+#pragma unroll
+    for (int i = 0; i < Arguments; ++i) offsets[i] += sums[i];
   }
 };
 

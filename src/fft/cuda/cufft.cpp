@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "devices/cuda/cuda_device.h"
@@ -14,7 +15,6 @@
 #include "devices/batch.h"
 #include "devices/kernel.h"
 #include "support/layout.h"
-#include "support/knob.h"
 #include "support/lru_cache.h"
 #include "support/units.h"
 
@@ -139,17 +139,17 @@ void run_series(const Transform& transform, const Launch& launch, const Turn& tu
   const Index complex_bytes = series.form.single_precision ? 8 : 16;
   // cuFFT overwrites the input of a transform to real values, and wants real arrays aligned like
   // complex ones. Such members lie side by side here, so one copy takes them all.
-  const bool copies_input = kind == Kind::to_real || from.address % complex_bytes != 0;
+  const bool copies_input = (kind == Kind::to_real && !launch.arguments[0].is_scratch) || from.address % complex_bytes != 0;
   const bool copies_output = to.address % complex_bytes != 0;
   const Buffer input = copies_input ? memory.allocate(series.count * transform.bytes(0)) : Buffer();
   const Buffer output =
       copies_output ? memory.allocate(series.count * transform.bytes(1)) : Buffer();
-  if (copies_input) copy_bytes(input.start(), from, input.bytes());
-  if (kind == Kind::to_real) symmetrise(turn, launch, series.form, input.address(), series.count);
+  if (copies_input) copy_bytes(input.start(), std::exchange(from, input.start()), input.bytes());
+  if (kind == Kind::to_real) symmetrise(turn, launch, series.form, from.address, series.count);
 
   turn.state<Plans>()
       .find_or_make(series, [&] { return std::make_unique<CufftPlan>(series, turn); })
-      ->run(memory, kind, copies_input ? input.address() : from.address,
+      ->run(memory, kind, from.address,
             copies_output ? output.address() : to.address);
   if (copies_output) copy_bytes(to, output.start(), output.bytes());
 }
@@ -207,7 +207,7 @@ bool run_transforms(const Transform& transform, const Launch& first, const Membe
   const Index bytes = transform.batch(first).size() * (transform.bytes(0) + transform.bytes(1));
   Memory& memory = first.device.memory();
   const Index most = std::min(256 * MiB, memory.capacity() / 32) / bytes;
-  if (bytes > knob("GATHER", 10) * MiB || most < 4) return false;
+  if (bytes > 10 * MiB || most < 4) return false;
 
   for (Range some; some.end < members.size();) {
     // Powers of two need few plans.
@@ -221,7 +221,7 @@ bool run_transforms(const Transform& transform, const Launch& first, const Membe
       layouts[i] = {own.dtype, 0, own.shape, dense_strides(own.shape, axis_order(own.rank()))};
       prepend_axis(layouts[i], count, own.size());
       buffers[i] = memory.allocate(byte_range(layouts[i]).size());
-      series[i] = {&layouts[i], buffers[i].start()};
+      series[i] = {&layouts[i], buffers[i].start(), nullptr, /*is_scratch=*/true};
     }
     copy_series(first, members, some, 0, series[0]);
     run_transform(transform, {first.device, series, {0, count}, nullptr, first.compiles});

@@ -64,7 +64,7 @@ class Plane {
       in_ = work.table[plane / uint32(work.planes_of_member)];
       plane %= uint32(work.planes_of_member);
     }
-    work.batch.add_offsets(uint32(work.first_plane) + plane, first_);
+    work.batch.add_offsets(uint64(work.first_plane + plane), first_);
   }
 
   template <class T>
@@ -236,14 +236,19 @@ class Lines {
     first_ = line % of_plane / stride * (stride * length) + line % stride;
   }
 
-  /// Runs the code before, between or after the transforms. All of its loads come before its first
-  /// store, so that they are in flight together.
+  /// Runs the code before, between or after the transforms. The compiler moves no load past a store
+  /// or a branch, so loads come first, several elements' at a time, to be in flight together.
   template <class Site>
   __forceinline__ void visit() {
+    constexpr int together = 8;
     const Plane<Route> plane(work_, tile_.first_plane() + plane_);
+    typename Site::Loads loads[held];
     typename Site::Results results[held];
 #pragma unroll
-    for (int k = 0; k < held; ++k) results[k] = Site::evaluate(plane, point(k), values_[k]);
+    for (int k = -together; k < held; ++k) {
+      if (k >= 0) results[k] = Site::evaluate(plane, point(k), loads[k], values_[k]);
+      if (k + together < held) loads[k + together] = Site::load(plane, point(k + together));
+    }
     if (!stores_) return;
 #pragma unroll
     for (int k = 0; k < held; ++k) Site::store(plane, point(k), results[k]);

@@ -85,9 +85,10 @@ void RouteCall::space_passes(int multiprocessors) {
   }
   const Index groups = divide_up(planes_, planes_of_group_);
   const Index running = Index{multiprocessors} * tiling_.blocks_on_multiprocessor;
-  const Index rounds = divide_up(running * knob("LAG", 100) / 100, std::reduce(tiles_.begin(), tiles_.end()));
+  const Index of_round = std::reduce(tiles_.begin(), tiles_.end());
+  const Index rounds = std::max<Index>((running * knob("LAG", 100) / 100 + of_round / 2) / of_round, knob("MINLAG", 1));
   lag_ = std::min({rounds, groups - 1, (most_groups_in_ring - 1) / std::ssize(axes)});
-  ring_ = std::min(lag_ * (std::ssize(axes) - 1) + lag_ * knob("RING", 100) / 100 + 1, groups);
+  ring_ = std::min(lag_ * (std::ssize(axes) - 1) + lag_ * knob("RING", 100) / 100 + knob("EXTRA", 1), groups);
 }
 
 Index RouteCall::blocks() const {

@@ -30,9 +30,14 @@ class SiteWriter {
 
   std::string text(std::size_t number, bool comes_last) const {
     return fmt::format(R"(struct Site{number} {{
+  struct Loads {{{load_fields} }};
   struct Results {{{fields} }};
 
-  static __forceinline__ Results evaluate(const Plane<Route>& in, Place p{given}, Value& x) {{
+  static __forceinline__ Loads load(const Plane<Route>& in, Place p{given}) {{
+    Loads loads;
+{points}{loads}    return loads;
+  }}
+  static __forceinline__ Results evaluate(const Plane<Route>& in, Place p{given}, const Loads& loads, Value& x) {{
     Results results;
 {points}{body}{handing_on}    return results;
   }}
@@ -41,7 +46,7 @@ class SiteWriter {
 }};
 
 )",
-                       fmt::arg("number", number), fmt::arg("fields", fields_),
+                       fmt::arg("number", number), fmt::arg("fields", fields_), fmt::arg("load_fields", load_fields_), fmt::arg("loads", loads_),
                        fmt::arg("given", comes_first_ ? point_ : 0), fmt::arg("points", points_),
                        fmt::arg("body", body_), fmt::arg("stores", stores_),
                        fmt::arg("handing_on", comes_last ? "" : "    x = " + value_ + ";\n"));
@@ -54,10 +59,13 @@ class SiteWriter {
     if (action.moves()) add_move(action);
     if (action.kind == Kind::store) add_store(action.first, value_);
     if (action.kind == Kind::map) add_map(action);
-    if (action.kind == Kind::load) {
-      value_ = name_;
-      body_ += fmt::format("    const auto {} = in.load<{}>({}, p{});\n", value_, type_of(action.first), action.first, point_);
-    }
+    if (action.kind == Kind::load) value_ = add_load(action.first);
+  }
+
+  std::string add_load(int slot) {
+    load_fields_ += fmt::format(" {} s{};", type_of(slot), slot);
+    loads_ += fmt::format("    loads.s{0} = in.load<{1}>({0}, p{2});\n", slot, type_of(slot), point_);
+    return fmt::format("loads.s{}", slot);
   }
 
   void add_store(int slot, const std::string& value) {
@@ -88,7 +96,7 @@ class SiteWriter {
       const int slot = route_.bindings[action.first + instruction.slot];
       if (slot == Route::none) return value_;
       if (instruction.code == Code::position) return fmt::format("in.position({}, p{})", slot, point_);
-      if (instruction.code == Code::load) return fmt::format("in.load<{}>({}, p{})", type, slot, point_);
+      if (instruction.code == Code::load) return add_load(slot);
       return fmt::format("in.element<{}>({}, p{}, {}{})", type, slot, point_, name_, instruction.inputs[0]);
     });
   }
@@ -110,6 +118,8 @@ class SiteWriter {
   int point_ = 0;
   std::string name_;  // for the values of this action
   std::string value_ = "x";
+  std::string load_fields_;
+  std::string loads_;
   std::string fields_;
   std::string points_;
   std::string body_;
@@ -166,7 +176,6 @@ SmallVector<int, 6> axes_of_passes(const Route& route) {
   SmallVector<int, 6> axes;
   const auto rank = static_cast<int>(route.rank());
   for (int axis = rank; axis-- > 0;) axes.push_back(axis);
-  if (route.transforms == 1 && knob("FLIP", 0)) std::ranges::reverse(axes);
   for (int axis = 1; axis < rank && route.transforms == 2; ++axis) axes.push_back(axis);
   return axes;
 }

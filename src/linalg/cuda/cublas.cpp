@@ -153,7 +153,8 @@ void run_product(const Product& /*product*/, const Launch& launch) {
 bool run_products(const Product& /*product*/, const Launch& first, const Members& members) {
   const ProductBatch p(first);
   const Turn turn(first);
-  if (p.members.size() > 64 || is_worth_splitting(p, turn)) return false;
+  // Large products hide the cost of their calls, and get better kernels one by one.
+  if (p.members.size() > 64 || 1.0 * p.m * p.n * p.k > 6e8) return false;
   // cuBLAS cannot see these addresses, and expects them to be as aligned as the rows are.
   const Index leading[] = {p.a.leading, p.b.leading, p.n};
   std::vector<Index> addresses;
