@@ -104,32 +104,31 @@ def call_by(route: str, formula: Callable[..., Any], data: Any) -> Call:
     return call
 
 
-def is_near(seconds: dict[str, float]) -> bool:
-    best = min(seconds["cpu"], seconds["cuda0"])
-    return seconds["Abreast"] <= max(1.05 * best, best + 2e-6)
-
-
-def warm_up(call: Call, calls: int, seconds: float) -> None:
+def warm_up(call: Call) -> None:
+    """For 12 calls and 30 ms, but no longer than 2 calls and 0.5 s."""
     start = time.perf_counter()
-    while (calls := calls - 1) >= 0 or time.perf_counter() - start < seconds:
+    for calls in itertools.count(1):
         call()
+        seconds = time.perf_counter() - start
+        if (calls >= 12 and seconds > 0.03) or (calls >= 2 and seconds > 0.5):
+            return
 
 
 def timed_in_turns(calls: dict[str, Call]) -> dict[str, float]:
-    """Medians. A device that is far behind drops out, and a miss gets more rounds."""
+    """Medians of 12 rounds, or of 3 for long jobs. A device that is far behind drops out."""
     samples: dict[str, list[float]] = {name: [] for name in calls}
     for name, call in calls.items():
         with on(name):
-            warm_up(call, 12 if name == "Abreast" else 2, 0.1 if name == "Abreast" else 0.005)
+            warm_up(call)
     seconds = dict.fromkeys(calls, 0.0)
     # Each leaves the caches and the threads in its own state, so each follows each.
-    for turn, order in zip(range(36), itertools.cycle(itertools.permutations(calls))):
+    for turn, order in zip(range(12), itertools.cycle(itertools.permutations(calls))):
         for name in order:
             if name == "Abreast" or turn < 2 or seconds[name] < 2 * min(seconds.values()):
                 with on(name):
                     samples[name].append(sample(calls[name], 0.003))
                 seconds[name] = statistics.median(samples[name])
-        if turn >= 5 and (is_near(seconds) or sum(samples["Abreast"]) > 2):
+        if turn >= 2 and sum(samples["Abreast"]) > 0.5:
             break
     return seconds
 

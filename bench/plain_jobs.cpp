@@ -16,8 +16,10 @@ using Formula = Array (*)(const Array&, const Array&);
 Formula formula_of(const std::string& text) {
   const std::map<std::string, Formula> formulas = {
       {"fft2(x)", [](const Array& x, const Array&) { return fft::fft2(x); }},
-      {"abs(fft2(p*x))**2", [](const Array& p, const Array& x) { return pow(abs(fft::fft2(p * x)), 2); }},
-      {"ifft2(p*fft2(x))", [](const Array& p, const Array& x) { return fft::ifft2(p * fft::fft2(x)); }},
+      {"abs(fft2(p*x))**2",
+       [](const Array& p, const Array& x) { return pow(abs(fft::fft2(p * x)), 2); }},
+      {"ifft2(p*fft2(x))",
+       [](const Array& p, const Array& x) { return fft::ifft2(p * fft::fft2(x)); }},
       {"a @ b", [](const Array& a, const Array& b) { return matmul(a, b); }},
       {"a*b - (b-a)", [](const Array& a, const Array& b) { return a * b - (b - a); }}};
   return formulas.at(text);
@@ -32,7 +34,9 @@ Array scrambled(const Shape& shape, int seed) {
 
 Array input(const Shape& shape, DType dtype, int seed, bool centred) {
   const auto part = [&](int own_seed) { return scrambled(shape, own_seed) + (centred ? 0.5 : 0); };
-  return astype(is_complex(dtype) ? part(2 * seed) + std::complex(0.0, 1.0) * part(2 * seed + 1) : part(2 * seed), dtype);
+  return astype(is_complex(dtype) ? part(2 * seed) + std::complex(0.0, 1.0) * part(2 * seed + 1)
+                                  : part(2 * seed),
+                dtype);
 }
 
 }  // namespace
@@ -43,12 +47,14 @@ void plain_job(const std::string& description) {
   const Formula formula = formula_of(job["formula"]);
   const int turns = job["loop"] == "chain" ? job["chain"].get<int>() : 1;
   DType dtype = DType::float32;
-  while (to_string(dtype) != job["dtype"].get<std::string>()) dtype = static_cast<DType>(static_cast<int>(dtype) + 1);
+  while (to_string(dtype) != job["dtype"].get<std::string>())
+    dtype = static_cast<DType>(static_cast<int>(dtype) + 1);
 
   std::vector<Arrays> inputs;
   for (const auto& [name, extents] : job["shapes"].items()) {
     const std::vector<Index> shape = extents;
-    const Array all = input({shape.begin(), shape.end()}, dtype, static_cast<int>(inputs.size()), !job["uniform_from"].contains(name));
+    const Array all = input({shape.begin(), shape.end()}, dtype, static_cast<int>(inputs.size()),
+                            !job["uniform_from"].contains(name));
     Arrays& members = inputs.emplace_back(1, all);
     if (job["loop"] == "each") members.clear();
     for (Index i = 0; job["loop"] == "each" && i < shape[0]; ++i) members.push_back(copy(all[i]));
@@ -60,7 +66,8 @@ void plain_job(const std::string& description) {
   Arrays results;
   const Action all = [&] {
     results.clear();
-    for (std::size_t i = 0; i < inputs[0].size(); ++i) results.push_back(run(inputs.front()[i], inputs.back()[i]));
+    for (std::size_t i = 0; i < inputs[0].size(); ++i)
+      results.push_back(run(inputs.front()[i], inputs.back()[i]));
     wait(results);
   };
   // The inputs are on the card, and the GPU jobs run on the default list.

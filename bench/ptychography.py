@@ -118,9 +118,13 @@ def race(side: int, batched: bool) -> Result:
     sample, error = sweeping(on_cupy(cupy), scan.corners, wide, batched)()
     for name, call in calls.items():
         own_sample, own_error = call()
-        off = float(cupy.linalg.norm(as_one_array(own_sample, cupy) - sample) / cupy.linalg.norm(sample))
+        off = float(
+            cupy.linalg.norm(as_one_array(own_sample, cupy) - sample) / cupy.linalg.norm(sample)
+        )
         if not max(off, abs(own_error / error - 1)) < 1e-2:
-            raise RuntimeError(f"ptychography: the sample of {name} is off by {off}, and its error is {own_error}, not {error}")
+            raise RuntimeError(
+                f"ptychography: the sample of {name} is off by {off}, and its error is {own_error}, not {error}"
+            )
     method = "batched sweep" if batched else "ePIE sweep"
     job = f"{method}, {ACROSS**2} patches of {side}x{side} complex64"
     return {"job": job, "goal": 2, "seconds": median_seconds(calls)}

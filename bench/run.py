@@ -10,14 +10,20 @@ from pathlib import Path
 
 import abreast as ab
 import balance
+import endurance
 import libraries
 import overheads
 import ptychography
 from jobs import CHAIN, JOBS
 from race import Result, race
 
-WITH_CUPY = [*(name for name in JOBS if not name.startswith("C")), "ptychography", "default", "huge"]
-WITH_GPU = [*WITH_CUPY, "G21", "G22", "streaming"]
+WITH_CUPY = [
+    *(name for name in JOBS if not name.startswith("C")),
+    "ptychography",
+    "default",
+    "huge",
+]
+WITH_GPU = [*WITH_CUPY, "G21", "G22", "streaming", "million"]
 TARGETS = [*(name for name in JOBS if name.startswith("C")), "C10", *WITH_GPU, "record", "import"]
 ALSO_IN_CPP = ("C4", "G1", "G2", "G3", "G4", "G5", "G6", "G7", "G9")
 
@@ -59,6 +65,7 @@ def measure(target: str, program: Path) -> Iterator[Result]:
         "huge": lambda: balance.default_list(range(8, 10)),
         "streaming": lambda: in_cpp(program, "streaming"),
         "ptychography": ptychography.sweeps,
+        "million": endurance.million_turns,
         "G22": overheads.compiling,
         "record": overheads.recording,
         "import": overheads.importing,
@@ -83,6 +90,8 @@ def judged(result: Result) -> Result:
     ratio = peer[1] / own if peer else None
     if "most_seconds" in result:
         met = own < result["most_seconds"]
+    elif "goal" not in result:
+        met = None
     else:
         met = ratio and (ratio >= result["goal"] or result.get("bandwidth", 0) >= 0.9)
     return result | {"ratio": ratio, "met": met}
@@ -91,12 +100,12 @@ def judged(result: Result) -> Result:
 def describe(result: Result) -> str:
     """A row of a Markdown table."""
     own, peer = result["seconds"]["Abreast"], fastest(result["seconds"])
-    goal = (
-        f"{result['goal']:g}x" if "goal" in result else f"under {as_text(result['most_seconds'])}"
-    )
-    notes = []
-    if peer and (in_cpp := result.get("seconds_in_cpp")):
-        notes.append(f"from C++ {as_text(in_cpp)}, {peer[1] / in_cpp:.2f}x")
+    goal = f"{result['goal']:g}x" if "goal" in result else ""
+    if "most_seconds" in result:
+        goal = f"under {as_text(result['most_seconds'])}"
+    notes = [result["note"]] if "note" in result else []
+    if peer and (native := result.get("seconds_in_cpp")):
+        notes.append(f"from C++ {as_text(native)}, {peer[1] / native:.2f}x")
     if whole := fastest(result.get("seconds_without_loop", {})):
         notes.append(f"without the loop: {whole[0].removesuffix(' whole')} {as_text(whole[1])}")
     if "peak_memory" in result:

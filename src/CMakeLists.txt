@@ -89,11 +89,12 @@ if(CUDAToolkit_FOUND)
 
   add_library(abreast_cuda MODULE
     devices/cuda/cards.cpp devices/cuda/cuda_device.cpp devices/cuda/driver.cpp
-    devices/cuda/staging.cpp
+    devices/cuda/launch_queue.cpp devices/cuda/staging.cpp
     counting/cuda/compaction.cpp custom/cuda/launch.cpp fft/cuda/cufft.cpp fft/cuda/routes.cpp
-    linalg/cuda/cublas.cpp linalg/cuda/split_product.cpp)
+    linalg/cuda/cublas.cpp linalg/cuda/listed_products.cpp linalg/cuda/split_product.cpp)
   target_link_libraries(abreast_cuda PRIVATE
-    abreast_cuda_compiler CUDA::cuda_driver CUDA::cufft CUDA::cublas CUDA::cusolver)
+    abreast_cuda_compiler CUDA::cuda_driver CUDA::cufft CUDA::cublas CUDA::cublasLt
+    CUDA::cusolver)
   target_link_options(abreast_cuda PRIVATE LINKER:-z,defs,--as-needed)
 
   foreach(name nvJitLink nvrtc cublasLt cublas cufft cusparse cusolver)

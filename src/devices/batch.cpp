@@ -11,7 +11,8 @@ SmallVector<Argument, 6> moved_to(std::span<const Argument> arguments,
                                   std::span<const Address> addresses) {
   SmallVector<Argument, 6> moved(arguments.begin(), arguments.end());
   for (std::size_t i = 0; i < moved.size(); ++i) {
-    if (moved[i].origin.memory != nullptr) moved[i].origin.address += addresses[i] - moved[i].address();
+    if (moved[i].origin.memory != nullptr)
+      moved[i].origin.address += addresses[i] - moved[i].address();
   }
   return moved;
 }
@@ -22,7 +23,8 @@ void run_members(const Launch& like, const Members& members) {
   Device& device = like.device;
   const auto with_launch_of = [&](Index member, auto action) {
     const auto arguments = moved_to(like.arguments, members.addresses_of(member));
-    return action(*members.tasks[member], Launch{device, arguments, like.rows, nullptr, like.compiles});
+    return action(*members.tasks[member],
+                  Launch{device, arguments, like.rows, nullptr, like.compiles});
   };
   const auto run_all = [&](const Task& task, const Launch& first) {
     return task.try_to_run_together(first, members);
@@ -59,7 +61,8 @@ void Batch::run(const Launch& launch) const {
     }
   }
   SmallVector<Argument, 6> like;
-  for (const Layout& layout : layouts_) like.push_back({&layout, launch.arguments[like.size()].origin});
+  for (const Layout& layout : layouts_)
+    like.push_back({&layout, launch.arguments[like.size()].origin});
   run_members({launch.device, like, {0, rows_}, nullptr, launch.compiles},
               {std::span(members_).subspan(launch.rows.begin, launch.rows.size()), addresses});
 }

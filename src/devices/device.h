@@ -39,7 +39,7 @@ struct Speeds {
   Link link = {};
   double launch_seconds = 0;  ///< of the shortest step, between two `Moment`s
   double wait_seconds = 0;    ///< what it costs the host beyond that to wait for it
-  Index chunk_bytes = 0;  ///< of intermediate data, for one worker to take through a pipeline
+  Index chunk_bytes = 0;      ///< of intermediate data, for one worker to take through a pipeline
 };
 
 /// A point in the order of a device's work.

@@ -43,7 +43,8 @@ class Memory : public Pool {
    public:
     Lease() = default;
     Lease(Memory& memory, Tenant& tenant);
-    Lease(Lease&& other) noexcept : memory_(std::exchange(other.memory_, nullptr)), place_(other.place_) {}
+    Lease(Lease&& other) noexcept
+        : memory_(std::exchange(other.memory_, nullptr)), place_(other.place_) {}
     Lease& operator=(Lease&& other) noexcept {
       std::swap(memory_, other.memory_);
       std::swap(place_, other.place_);
@@ -88,6 +89,8 @@ class Memory : public Pool {
   virtual bool copy_directly(Address to, Memory& source, Address from, Index bytes) = 0;
   /// Sets all bits, which reads as NaN, so that a use of stale data shows.
   virtual void poison(Address address, Index bytes) = 0;
+  /// Starts what its device has held back, in the hope of more, without waiting.
+  virtual void submit() noexcept {}
   /// Waits for all that was asked of this memory and its device.
   virtual void synchronize() {}
 

@@ -20,7 +20,8 @@ std::string Pipeline::name() const {
   for (const Stage& stage : stages_) {
     const std::string name = stage.task->name();
     // The steps of a long reduction are one to the reader.
-    if (text.ends_with(name) && stage.own_rows > 0 && stage.task->merging() == Merging::never) continue;
+    if (text.ends_with(name) && stage.own_rows > 0 && stage.task->merging() == Merging::never)
+      continue;
     text += (text.empty() ? "" : " > ") + name;
   }
   return text;
@@ -34,15 +35,16 @@ bool Pipeline::has_form_of(const Task& other) const {
   const auto* pipeline = dynamic_cast<const Pipeline*>(&other);
   return pipeline != nullptr &&
          std::ranges::equal(stages_, pipeline->stages_, [](const Stage& a, const Stage& b) {
-           return a.own_rows == b.own_rows && a.operands == b.operands && a.task->has_form_of(*b.task);
+           return a.own_rows == b.own_rows && a.operands == b.operands &&
+                  a.task->has_form_of(*b.task);
          });
 }
 
 Index Pipeline::rows_of_chunk(Device& device) const {
   Index row_bytes = 1;
   for (const Layout& layout : scratch_) row_bytes += byte_range(layout, {0, 1}).size();
-  const Index room =
-      std::min(device.described_speeds().chunk_bytes, device.memory().capacity() / 16 / device.workers());
+  const Index room = std::min(device.described_speeds().chunk_bytes,
+                              device.memory().capacity() / 16 / device.workers());
   return std::max<Index>(room / row_bytes, 1);
 }
 
@@ -51,9 +53,11 @@ SmallVector<Argument, 6> Pipeline::arguments_of(const Stage& stage, const Launch
   SmallVector<Argument, 6> arguments;
   for (const auto& [layout, array, is_scratch, writes] : stage.operands) {
     arguments.push_back(
-        {&layout, is_scratch ? buffers[array].start() + -byte_range(scratch_[array], launch.rows).begin
-                             : Location{launch.arguments[array].origin.memory,
-                                        launch.arguments[array].address()}, nullptr, is_scratch});
+        {&layout,
+         is_scratch
+             ? buffers[array].start() + -byte_range(scratch_[array], launch.rows).begin
+             : Location{launch.arguments[array].origin.memory, launch.arguments[array].address()},
+         nullptr, is_scratch});
   }
   return arguments;
 }
@@ -107,8 +111,9 @@ bool Pipeline::try_to_run_together(const Launch& first, const Members& members) 
   try {
     for (Index chunk = 0; chunk * length < members.size(); ++chunk) {
       const Range some = Range{0, members.size()}.piece(chunk, length);
-      run_stage_by_stage(first, {members.tasks.subspan(some.begin, some.size()),
-                                 members.addresses.subspan(some.begin * arguments, some.size() * arguments)});
+      run_stage_by_stage(
+          first, {members.tasks.subspan(some.begin, some.size()),
+                  members.addresses.subspan(some.begin * arguments, some.size() * arguments)});
     }
   } catch (const NoRoomToStart& error) {
     throw Error(error);
@@ -132,13 +137,14 @@ void Pipeline::run_stage_by_stage(const Launch& first, const Members& members) c
       tasks.push_back(static_cast<const Pipeline&>(*members.tasks[member]).stages_[position].task);
       for (std::size_t i = 0; i < like.size(); ++i) {
         const std::size_t array = stage.operands[i].array;
-        addresses.push_back(like[i].address() +
-                            (stage.operands[i].is_scratch
-                                 ? member * spacing[array]
-                                 : members.addresses_of(member)[array] - first.arguments[array].address()));
+        addresses.push_back(like[i].address() + (stage.operands[i].is_scratch
+                                                     ? member * spacing[array]
+                                                     : members.addresses_of(member)[array] -
+                                                           first.arguments[array].address()));
       }
     }
-    run_members({first.device, like, stage.rows(first.rows), nullptr, first.compiles}, {tasks, addresses});
+    run_members({first.device, like, stage.rows(first.rows), nullptr, first.compiles},
+                {tasks, addresses});
   }
 }
 

@@ -79,7 +79,8 @@ Array record_transform(Array x, Kind kind, const Shape& axes, const Shape& signa
     add_port(result, Access::write);
     // 5 n log n operations, at about a sixth of a device's peak.
     const auto length = static_cast<double>(product(form.lengths));
-    node.cost.add_operations(spectrum, (real ? 15 : 30) * static_cast<double>(product(signal)) * std::log2(length));
+    node.cost.add_operations(
+        spectrum, (real ? 15 : 30) * static_cast<double>(product(signal)) * std::log2(length));
     node.task = std::make_shared<Transform>(std::move(form));
   });
   return Array(std::move(result));
@@ -152,9 +153,11 @@ Array normalised_transform(Array&& x, Kind kind, const OptionsN& options, Index 
 
   Array fitted = resized(std::move(x), input);
   const bool inverse = kind == Kind::inverse || kind == Kind::to_real;
-  if (options.norm == (inverse ? Norm::forward : Norm::backward)) return transform(std::move(fitted), kind, axes, signal);
+  if (options.norm == (inverse ? Norm::forward : Norm::backward))
+    return transform(std::move(fitted), kind, axes, signal);
   const double factor = 1 / (options.norm == Norm::ortho ? std::sqrt(length) : length);
-  if (is_free_to_scale(fitted, kind)) return transform(std::move(fitted) * factor, kind, axes, signal);
+  if (is_free_to_scale(fitted, kind))
+    return transform(std::move(fitted) * factor, kind, axes, signal);
   return transform(std::move(fitted), kind, axes, signal) * factor;
 }
 

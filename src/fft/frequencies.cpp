@@ -4,8 +4,8 @@
 #include "abreast/elementwise.h"
 #include "abreast/fft.h"
 #include "abreast/joining.h"
-#include "graph/build.h"
 #include "fft/roll.h"
+#include "graph/build.h"
 
 namespace abreast::fft {
 namespace {
@@ -39,13 +39,13 @@ Array shifted(Array&& x, const Axes& axes, bool inverse, std::string_view name) 
     if (!has_rows) prepend_axis(arranged.view, 1, 0);
     return arranged;
   };
-  record_call(std::make_shared<Roll>(std::move(moves)), {port(input, Access::read), port(result, Access::write)}, {});
+  record_call(std::make_shared<Roll>(std::move(moves)),
+              {port(input, Access::read), port(result, Access::write)}, {});
   return Array(std::move(result));
 }
 
 double resolution(Index n, double spacing, std::string_view name) {
-  if (n < 1)
-    fail(Error::Kind::value, "{}: the length is {}, and must be at least 1", name, n);
+  if (n < 1) fail(Error::Kind::value, "{}: the length is {}, and must be at least 1", name, n);
   return 1 / (static_cast<double>(n) * spacing);
 }
 
@@ -53,7 +53,9 @@ double resolution(Index n, double spacing, std::string_view name) {
 
 Array fftshift(Array x, const Axes& axes) { return shifted(std::move(x), axes, false, "fftshift"); }
 
-Array ifftshift(Array x, const Axes& axes) { return shifted(std::move(x), axes, true, "ifftshift"); }
+Array ifftshift(Array x, const Axes& axes) {
+  return shifted(std::move(x), axes, true, "ifftshift");
+}
 
 Array fftfreq(Index n, double spacing) {
   const double step = resolution(n, spacing, "fftfreq");

@@ -15,10 +15,11 @@ void for_each_block(const Roll& roll, const Launch& launch, FunctionRef<void(con
   const Argument& output = launch.arguments[1];
   Shape shifts;
   for (std::size_t later = input.layout->rank(); later-- > 0;) shifts.push_back(roll.shift(later));
-  for_each_rolled_block(*output.layout, *input.layout, shifts, [&](const Layout& to, const Layout& from) {
-    const Argument arguments[] = {{&from, input.origin}, {&to, output.origin}};
-    copy({launch.device, arguments, launch.rows, nullptr, launch.compiles});
-  });
+  for_each_rolled_block(
+      *output.layout, *input.layout, shifts, [&](const Layout& to, const Layout& from) {
+        const Argument arguments[] = {{&from, input.origin}, {&to, output.origin}};
+        copy({launch.device, arguments, launch.rows, nullptr, launch.compiles});
+      });
 }
 
 }  // namespace

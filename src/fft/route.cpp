@@ -26,7 +26,9 @@ const Operand* writer_in(const Stage& stage, const Operand& operand) {
 class Tracer {
  public:
   explicit Tracer(Route& route)
-      : route_(route), rank_(route.rank()), transformed_(route.first_transform->operands[1].layout) {}
+      : route_(route),
+        rank_(route.rank()),
+        transformed_(route.first_transform->operands[1].layout) {}
 
   bool follow_all() {
     for (stage_ = 0; stage_ < route_.stages.size(); ++stage_) {
@@ -35,7 +37,8 @@ class Tracer {
       const auto* kernel = dynamic_cast<const Kernel*>(stage.task.get());
       if (!(kernel != nullptr ? follow_map(stage, *kernel) : follow_call(stage))) return false;
     }
-    return std::ranges::all_of(route_.slots, [&](const Route::Slot& slot) { return is_small(slot); });
+    return std::ranges::all_of(route_.slots,
+                               [&](const Route::Slot& slot) { return is_small(slot); });
   }
 
  private:
@@ -50,7 +53,8 @@ class Tracer {
 
   /// Offsets within a plane are 32-bit numbers.
   bool is_small(const Route::Slot& slot) const {
-    return reach(slot.operand->layout, 0, slot.first_plane_axis).size() < std::numeric_limits<int>::max();
+    return reach(slot.operand->layout, 0, slot.first_plane_axis).size() <
+           std::numeric_limits<int>::max();
   }
 
   std::int16_t add_slot(const Operand& operand) {
@@ -58,7 +62,9 @@ class Tracer {
     return narrow(route_.slots.size() - 1);
   }
 
-  void add_move(Kind kind) { route_.actions.push_back({kind, narrow(route_.moves.size() / rank_)}); }
+  void add_move(Kind kind) {
+    route_.actions.push_back({kind, narrow(route_.moves.size() / rank_)});
+  }
 
   /// Where the planes of `part` start in those of `whole`, if they are windows of them.
   std::optional<Shape> corner_of(const Layout& part, const Layout& whole) const {
@@ -70,10 +76,12 @@ class Tracer {
     Index rest = part.offset - whole.offset;
     for (std::size_t left = rank_; left > 0; --left) {
       const Index stride = whole.strides[whole.rank() - left];
-      if (stride <= 0 || rest < 0 || part.strides[part.rank() - left] != stride) return std::nullopt;
+      if (stride <= 0 || rest < 0 || part.strides[part.rank() - left] != stride)
+        return std::nullopt;
       corner.push_back(rest / stride);
       rest %= stride;
-      if (corner.back() + part.shape[part.rank() - left] > whole.shape[whole.rank() - left]) return std::nullopt;
+      if (corner.back() + part.shape[part.rank() - left] > whole.shape[whole.rank() - left])
+        return std::nullopt;
     }
     return rest == 0 ? std::optional(corner) : std::nullopt;
   }
@@ -89,7 +97,8 @@ class Tracer {
     add_move(kind);
     const Layout& far = leads_to_whole ? whole : part;
     for (std::size_t axis = 0; axis < rank_; ++axis) {
-      route_.moves.push_back({leads_to_whole ? (*corner)[axis] : -(*corner)[axis], far.shape[far.rank() - rank_ + axis]});
+      route_.moves.push_back({leads_to_whole ? (*corner)[axis] : -(*corner)[axis],
+                              far.shape[far.rank() - rank_ + axis]});
     }
     return true;
   }
@@ -110,7 +119,8 @@ class Tracer {
       return false;
     }
     const auto* roll = dynamic_cast<const Roll*>(stage.task.get());
-    if (!(roll != nullptr ? follow_roll(*roll, input.layout) : follow_transform(stage))) return false;
+    if (!(roll != nullptr ? follow_roll(*roll, input.layout) : follow_transform(stage)))
+      return false;
     hold(stage.operands[1]);
     return true;
   }
@@ -134,7 +144,8 @@ class Tracer {
         has_window_ || std::ranges::any_of(drift_, std::identity())) {
       return false;
     }
-    route_.actions.push_back({Kind::transform, narrow(transform->form().kind == Transform::Kind::forward ? 0 : 1)});
+    route_.actions.push_back(
+        {Kind::transform, narrow(transform->form().kind == Transform::Kind::forward ? 0 : 1)});
     ++route_.transforms;
     first_of_site_ = stage_;
     return true;
@@ -144,7 +155,9 @@ class Tracer {
   bool can_load(const Operand& input) const {
     for (std::size_t earlier = 0; earlier < stage_; ++earlier) {
       const Operand* writer = writer_in(route_.stages[earlier], input);
-      if (writer != nullptr && (earlier >= first_of_site_ || rank_ == 1 || writer->layout != input.layout)) return false;
+      if (writer != nullptr &&
+          (earlier >= first_of_site_ || rank_ == 1 || writer->layout != input.layout))
+        return false;
     }
     return !input.is_scratch;
   }
@@ -167,7 +180,8 @@ class Tracer {
   }
 
   Route::Action action_for(Kind kind, const Kernel& kernel) {
-    const Route::Action action = {kind, narrow(route_.bindings.size()), narrow(stage_), narrow(route_.constants)};
+    const Route::Action action = {kind, narrow(route_.bindings.size()), narrow(stage_),
+                                  narrow(route_.constants)};
     route_.constants += static_cast<int>(kernel.constants.size());
     route_.cost += kernel.cost();
     return action;
@@ -176,7 +190,8 @@ class Tracer {
   bool follow_map(const Stage& stage, const Kernel& kernel) {
     if (!kernel.is_map()) return false;
     const Operand* result = result_for_next(stage);
-    const bool is_filled_in = result != nullptr && writer_in(route_.stages[stage_ + 1], *result) != nullptr;
+    const bool is_filled_in =
+        result != nullptr && writer_in(route_.stages[stage_ + 1], *result) != nullptr;
     if (is_filled_in) {
       background_ = action_for(Kind::pad, kernel);
       return stage_ == 0 && stage.operands.size() == 1;
@@ -187,8 +202,10 @@ class Tracer {
     bool takes_value = false;
     for (std::size_t i = 0; i < inputs; ++i) {
       const Operand& input = stage.operands[i];
-      const bool is_value = held_ != nullptr && !takes_value && held_->shares_array_with(input) && !is_gathered(kernel, i);
-      if (is_value ? !add_window(Kind::crop, input.layout, held_->layout) : !can_load(input)) return false;
+      const bool is_value = held_ != nullptr && !takes_value && held_->shares_array_with(input) &&
+                            !is_gathered(kernel, i);
+      if (is_value ? !add_window(Kind::crop, input.layout, held_->layout) : !can_load(input))
+        return false;
       takes_value |= is_value;
       route_.bindings.push_back(is_value ? Route::none : add_slot(input));
     }
@@ -211,7 +228,8 @@ class Tracer {
 
   bool pad(const Operand& part, Route::Action background) {
     const Operand& whole = route_.stages[0].operands[0];
-    if (!part.shares_array_with(whole) || !add_window(Kind::pad, part.layout, whole.layout)) return false;
+    if (!part.shares_array_with(whole) || !add_window(Kind::pad, part.layout, whole.layout))
+      return false;
     background.first = route_.actions.back().first;
     route_.actions.back() = background;
     hold(whole);

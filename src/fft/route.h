@@ -32,8 +32,8 @@ struct Route {
 
   struct Action {
     enum class Kind : std::int16_t {  // NOLINT(performance-enum-size): an action has no padding
-      load,       ///< the value from slot `first`
-      store,      ///< the value to slot `first`
+      load,                           ///< the value from slot `first`
+      store,                          ///< the value to slot `first`
       map,        ///< `stage`, whose operands have the slots `bindings[first...]`
       roll,       ///< by move `first`
       crop,       ///< by move `first`
@@ -53,7 +53,9 @@ struct Route {
   static std::optional<Route> through(std::span<const Pipeline::Stage> stages);
 
   std::size_t rank() const { return form->lengths.size(); }
-  bool is_map(std::size_t stage) const { return std::ranges::count(actions, stage, &Action::stage) > 0; }
+  bool is_map(std::size_t stage) const {
+    return std::ranges::count(actions, stage, &Action::stage) > 0;
+  }
   const Kernel& kernel_of(const Action& action) const {
     return static_cast<const Kernel&>(*stages[action.stage].task);
   }

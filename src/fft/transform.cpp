@@ -1,11 +1,10 @@
 #include "fft/transform.h"
 
+#include "fft/cuda/route_call.h"
 #include "fft/slabs.h"
 #include "support/layout.h"
-#include "fft/cuda/route_call.h"
 #include "support/settings.h"
 #include "support/units.h"
-#include "support/knob.h"
 
 namespace abreast::detail {
 
@@ -15,7 +14,8 @@ bool wants_route(const Launch& launch) {
   return launch.device.kind() == DeviceKind::cuda || !settings().dump_kernels.empty();
 }
 
-bool try_route(std::span<const Pipeline::Stage> stages, const Launch& launch, const Members& members) {
+bool try_route(std::span<const Pipeline::Stage> stages, const Launch& launch,
+               const Members& members) {
   std::optional<RouteCall> call = RouteCall::of(stages, launch, members);
   if (call && !settings().dump_kernels.empty()) dump_source(call->source());
   return call && launch.device.kind() == DeviceKind::cuda && try_route_on_gpu(*call, launch);
@@ -53,7 +53,7 @@ std::string Transform::name() const {
 
 bool Transform::try_alone(const Launch& launch, const Members& members) const {
   // With no riders, and a series that cuFFT can take, the gain is in planes that stay in the cache.
-  const bool may_gain = members.size() > 0 || (form_.lengths.size() > 1 && bytes(0) <= knob("LONE", 4) * MiB);
+  const bool may_gain = members.size() > 0 || (form_.lengths.size() > 1 && bytes(0) <= 4 * MiB);
   if (!carries_ || !may_gain || !wants_route(launch)) return false;
   Pipeline::Stage stage = {{std::shared_ptr<void>(), this}, {}};
   for (std::size_t i = 0; i < 2; ++i) {
@@ -72,11 +72,13 @@ bool Transform::try_to_run_together(const Launch& first, const Members& members)
 
 bool Transform::carries_on_with(const Task& later) const {
   const auto* transform = dynamic_cast<const Transform*>(&later);
-  return transform != nullptr && carries_ && transform->carries_ && form_.lengths == transform->form_.lengths &&
+  return transform != nullptr && carries_ && transform->carries_ &&
+         form_.lengths == transform->form_.lengths &&
          form_.single_precision == transform->form_.single_precision;
 }
 
-bool Transform::try_to_carry(const Pipeline& pipeline, const Launch& launch, const Members& members) const {
+bool Transform::try_to_carry(const Pipeline& pipeline, const Launch& launch,
+                             const Members& members) const {
   return wants_route(launch) && try_route(pipeline.stages(), launch, members);
 }
 

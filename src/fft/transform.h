@@ -40,7 +40,8 @@ class Transform final : public Task {
   bool try_to_run_together(const Launch& first, const Members& members) const override;
   Merging merging() const override { return carries_ ? Merging::carries : Merging::never; }
   bool carries_on_with(const Task& later) const override;
-  bool try_to_carry(const Pipeline& pipeline, const Launch& launch, const Members& members) const override;
+  bool try_to_carry(const Pipeline& pipeline, const Launch& launch,
+                    const Members& members) const override;
   bool runs_well_in_chunks() const override { return true; }
 
  private:

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "graph/exposure.h"
+#include "graph/seam.h"
 #include "graph/unwanted.h"
 #include "report/at_exit.h"
 #include "support/fail.h"
@@ -12,14 +13,12 @@
 #include "support/interpreter.h"
 #include "support/layout.h"
 #include "support/scope_exit.h"
-#include "graph/seam.h"
-#include "support/knob.h"
 
 namespace abreast::detail {
 namespace {
 
 /// Enough for a batch to repay its launch, and few enough to stay in the cache.
-const std::size_t most_nodes = knob("NODES", 256);
+constexpr std::size_t most_nodes = 256;
 /// The queue's notes in the storages last until it is empty, so now and then it has to be.
 constexpr unsigned headways_between_flushes = 64;
 constexpr Index most_imported_bytes = 256 * MiB;
@@ -225,7 +224,8 @@ void Queue::record_exposed(Node&& node) {
 
 bool Queue::ends_with_formula_for(const View& view) {
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  return lock && !nodes_.empty() && nodes_.back().is_elementwise() && nodes_.back().domain() == view;
+  return lock && !nodes_.empty() && nodes_.back().is_elementwise() &&
+         nodes_.back().domain() == view;
 }
 
 void Queue::before_import(Index bytes) {
@@ -235,7 +235,8 @@ void Queue::before_import(Index bytes) {
 }
 
 void Queue::make_headway() {
-  run_until(++headways_ % headways_between_flushes == 0 ? Extent::all : Extent::to_a_seam, Interrupts::allowed);
+  run_until(++headways_ % headways_between_flushes == 0 ? Extent::all : Extent::to_a_seam,
+            Interrupts::allowed);
 }
 
 void Queue::flush(Interrupts interrupts) { run_until(Extent::all, interrupts); }

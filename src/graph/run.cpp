@@ -8,6 +8,7 @@
 
 #include "schedule/execute.h"
 #include "support/layout.h"
+#include "support/scope_exit.h"
 #include "support/units.h"
 
 namespace abreast::detail {
@@ -19,10 +20,7 @@ constexpr double longest_wait = 0.2;
 constexpr std::size_t most_unseen_failures = 64;
 
 /// Whether it could be run afresh after some of its rows.
-bool can_start_over(const Step& step) {
-  return !overwrites_input(step) &&
-         std::ranges::count(step.uses, Access::accumulate, &Use::access) == 0;
-}
+bool can_start_over(const Step& step) { return !overwrites_input(step) && !step.accumulates(); }
 
 Index count_pieces(const Step& step, double seconds) {
   if (seconds <= longest_wait) return 1;
@@ -93,6 +91,9 @@ Run::Run(std::span<const Node> nodes, DeviceList& devices, PlanCache& plans)
 bool Run::go_on(Backlog& backlog, Journal* journal, bool may_pause) {
   std::optional<Stopwatch> watch;
   if (may_pause && steps_.size() > 1) watch.emplace();
+  const ScopeExit submit([&] {
+    for (Memory* memory : backlog.memories) memory->submit();
+  });
   bool pause_is_due = false;
   while (next_step_ < steps_.size()) {
     const PlannedStep& step = steps_[next_step_];

@@ -87,7 +87,8 @@ void wait(std::span<const Array> arrays) {
     }
   }
   for (Memory* memory : memories) memory->synchronize();
-  for (const Array& array : arrays) array.view().storage->require_not_lost(byte_range(array.view()));
+  for (const Array& array : arrays)
+    array.view().storage->require_not_lost(byte_range(array.view()));
 }
 
 std::vector<MemoryUse> memory_use() {

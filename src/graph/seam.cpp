@@ -23,7 +23,8 @@ std::size_t find_seam(std::span<const Node> nodes) {
   for (std::size_t i = nodes.size() - std::min(nodes.size(), most_left); i < nodes.size(); ++i) {
     for (const Port& port : nodes[i].ports) {
       const auto& storage = port.view.storage;
-      if (port.writes() && storage.use_count() > count_references(nodes.subspan(i), storage.get())) return i + 1;
+      if (port.writes() && storage.use_count() > count_references(nodes.subspan(i), storage.get()))
+        return i + 1;
     }
   }
   return nodes.size();

@@ -50,9 +50,12 @@ void check_range(const Array& indices, Index extent, std::size_t axis, Selection
   };
   const View& view = indices.view();
   const std::uint64_t version = TrackedStorage::of(view).version();
-  Array good = look_for((indices >= extent) | (indices < -extent), indices, complaint, places.check);
-  places.all_good = places.all_good ? std::move(*places.all_good) & std::move(good) : std::move(good);
-  places.check.searches.back().on_success = [storage = std::weak_ptr(view.storage), layout = Layout(view), extent, version] {
+  Array good =
+      look_for((indices >= extent) | (indices < -extent), indices, complaint, places.check);
+  places.all_good =
+      places.all_good ? std::move(*places.all_good) & std::move(good) : std::move(good);
+  places.check.searches.back().on_success = [storage = std::weak_ptr(view.storage),
+                                             layout = Layout(view), extent, version] {
     if (const std::shared_ptr<Storage> alive = storage.lock()) {
       static_cast<TrackedStorage&>(*alive).note_valid_indices(layout, extent, version);
     }

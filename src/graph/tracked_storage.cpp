@@ -24,7 +24,8 @@ void TrackedStorage::find_conflicts(const Queue* asking, Range bytes, bool write
 
 void TrackedStorage::note_use(Queue& queue, Range bytes, bool writes, Queues& conflicts) {
   // A loop over many arrays would otherwise wait for each of these lines in turn when it runs.
-  for (std::size_t line = 0; line < sizeof(Storage); line += 64) __builtin_prefetch(reinterpret_cast<char*>(this) + line, 1);
+  for (std::size_t line = 0; line < sizeof(Storage); line += 64)
+    __builtin_prefetch(reinterpret_cast<char*>(this) + line, 1);
   const std::scoped_lock lock(mutex_);
   Pending* own = std::ranges::find(pending_, &queue, &Pending::queue);
   if (own == pending_.end()) own = &pending_.emplace_back(&queue, queue.round());

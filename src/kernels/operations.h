@@ -38,13 +38,13 @@ namespace op {
 #define ABREAST_INPUTS_1(rule) T a
 #define ABREAST_INPUTS_2(rule) T a, T b
 #define ABREAST_INPUTS_3(rule) Choose<(rule) == Rule::select, bool, T> a, T b, T c
-#define ABREAST_OP(name, input_count, type_rule, kinds, cost, ...) \
-  struct name {                                                    \
-    ABREAST_FACTS(input_count, Rule::type_rule, kinds)             \
-    template <class T>                                             \
-    static Result<Rule::type_rule, T> apply(ABREAST_INPUTS_##input_count(Rule::type_rule)) {   \
-      return Result<Rule::type_rule, T>(__VA_ARGS__);                         \
-    }                                                              \
+#define ABREAST_OP(name, input_count, type_rule, kinds, cost, ...)                           \
+  struct name {                                                                              \
+    ABREAST_FACTS(input_count, Rule::type_rule, kinds)                                       \
+    template <class T>                                                                       \
+    static Result<Rule::type_rule, T> apply(ABREAST_INPUTS_##input_count(Rule::type_rule)) { \
+      return Result<Rule::type_rule, T>(__VA_ARGS__);                                        \
+    }                                                                                        \
   };
 #include "abreast/elementwise.def"
 #undef ABREAST_OP

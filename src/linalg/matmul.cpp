@@ -47,7 +47,8 @@ void record_product(const View& a, const View& b, const View& c) {
   static const auto* const task = new std::shared_ptr<const Task>(std::make_shared<Product>());
   Queue::of_this_thread().record_new(Node::Kind::call, [&](Node& node) {
     node.task = *task;
-    node.cost.add_operations(c.dtype, (is_complex(c.dtype) ? 8.0 : 2.0) * static_cast<double>(c.size()) *
+    node.cost.add_operations(c.dtype, (is_complex(c.dtype) ? 8.0 : 2.0) *
+                                          static_cast<double>(c.size()) *
                                           static_cast<double>(a.shape.back()));
     node.ports.emplace_back(a);
     Layout& for_all_rows = node.ports.emplace_back(b).view;
@@ -58,7 +59,8 @@ void record_product(const View& a, const View& b, const View& c) {
 }
 
 Array record_product(Array a, Array b, const Shape& batch, DType dtype) {
-  View c = new_view(with_matrix(batch, rows_of(a), b.shape().back()), dtype, axis_order(batch.size() + 2), name);
+  View c = new_view(with_matrix(batch, rows_of(a), b.shape().back()), dtype,
+                    axis_order(batch.size() + 2), name);
   Shape axes = axis_order(c.rank());
   axes.erase_if([&](Index axis) { return axis < std::ssize(batch) && batch[axis] == 1; });
   const auto input = [&](Array x) {
@@ -73,7 +75,8 @@ Array record_product(Array a, Array b, const Shape& batch, DType dtype) {
   return Array(std::move(c));
 }
 
-/// Two matrices that BLAS takes as they are. A loop of small ones is bound by the time to record it.
+/// Two matrices that BLAS takes as they are. A loop of small ones is bound by the time to record
+/// it.
 bool are_plain_matrices(const View& a, const View& b) {
   return a.rank() == 2 && b.rank() == 2 && a.dtype == b.dtype && is_floating(a.dtype) &&
          a.shape[1] == b.shape[0] && a.shape[0] > 1 && a.shape[1] > 0 && b.shape[1] > 0 &&

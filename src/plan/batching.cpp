@@ -37,7 +37,8 @@ struct Load {
   void add(const Use& use, const Limits& limits) {
     const Index bytes = byte_range(use.layout).size();
     apart_bytes += bytes;
-    if (use.writes() && limits.storages.is_private(limits.storages.of(use.storage))) dying_bytes += bytes;
+    if (use.writes() && limits.storages.is_private(limits.storages.of(use.storage)))
+      dying_bytes += bytes;
   }
 };
 
@@ -46,7 +47,8 @@ bool can_be_member(const Step& step, const Limits& limits) {
   if (step.rows > 1 && step.cost.bytes > 32 * MiB) return false;
   Index span = 0;
   for (const Use& use : step.uses) {
-    if (step.rows > 1 && use.storage != nullptr && use.layout.strides[0] != 0) span += byte_range(use.layout).size();
+    if (step.rows > 1 && use.storage != nullptr && use.layout.strides[0] != 0)
+      span += byte_range(use.layout).size();
   }
   return span <= limits.member_bytes;
 }
@@ -61,7 +63,9 @@ bool can_lie_apart(const Step& step, const Limits& limits) {
     if (!is_dense(use.layout)) return false;
     for (const Use& other : step.uses) {
       const Range bytes = byte_range(other.layout);
-      if (other.storage == use.storage && bytes != byte_range(use.layout) && bytes.overlaps(byte_range(use.layout))) return false;
+      if (other.storage == use.storage && bytes != byte_range(use.layout) &&
+          bytes.overlaps(byte_range(use.layout)))
+        return false;
     }
   }
   return true;
@@ -80,8 +84,9 @@ class Gathering {
     for (std::size_t i = 0; i < step.uses.size(); ++i) {
       const Use& a = first.uses[i];
       const Use& b = step.uses[i];
-      if (a.access != b.access || a.layout.dtype != b.layout.dtype || a.layout.shape != b.layout.shape ||
-          a.layout.strides != b.layout.strides || (a.storage == nullptr) != (b.storage == nullptr) ||
+      if (a.access != b.access || a.layout.dtype != b.layout.dtype ||
+          a.layout.shape != b.layout.shape || a.layout.strides != b.layout.strides ||
+          (a.storage == nullptr) != (b.storage == nullptr) ||
           (a.storage == nullptr && a.layout.offset != b.layout.offset)) {
         return false;
       }
@@ -91,11 +96,14 @@ class Gathering {
       if (members_.size() == 1) load.add(a, limits);
     }
     if (first.task != step.task && !first.task->has_form_of(*step.task)) return false;
-    if (members_.size() == 1 && !(first.task->has_form_of(*first.task) && can_be_member(first, limits))) return false;
+    if (members_.size() == 1 &&
+        !(first.task->has_form_of(*first.task) && can_be_member(first, limits)))
+      return false;
     if (!is_even) {
       // A long even run is better off as it is.
-      if ((is_even_ && members_.size() > 2) || load.apart_bytes > limits.apart_bytes || load.dying_bytes > limits.dying_bytes ||
-          !can_lie_apart(step, limits) || (is_even_ && !can_lie_apart(first, limits))) {
+      if ((is_even_ && members_.size() > 2) || load.apart_bytes > limits.apart_bytes ||
+          load.dying_bytes > limits.dying_bytes || !can_lie_apart(step, limits) ||
+          (is_even_ && !can_lie_apart(first, limits))) {
         return false;
       }
     }
@@ -110,8 +118,8 @@ class Gathering {
     PlannedStep& first = *members_[0];
     if (members_.size() == 1) return first;
     const bool is_one_task = is_even_ && std::ranges::all_of(members_, [&](const Step* member) {
-      return first.task->batches_with(*member->task);
-    });
+                               return first.task->batches_with(*member->task);
+                             });
     if (!is_one_task) first.task = task_for_all();
     const std::size_t first_bundle = plan.bundles.size();
     for (std::size_t i = 0; i < first.uses.size(); ++i) widen_use(i, plan, first_bundle);
@@ -131,7 +139,8 @@ class Gathering {
   bool follows_evenly(const Use& next, std::size_t use, std::size_t position) const {
     const Use& first = members_[0]->uses[use];
     return next.storage == first.storage &&
-           (position < 2 || next.layout.offset - first.layout.offset == spacing(use) * static_cast<Index>(position));
+           (position < 2 || next.layout.offset - first.layout.offset ==
+                                spacing(use) * static_cast<Index>(position));
   }
 
   std::shared_ptr<const Task> task_for_all() const {
@@ -159,10 +168,13 @@ class Gathering {
     for (const Step* member : members_) {
       parts.push_back({member->uses[i].storage, (member->uses[i].layout.offset - offset) * size});
     }
-    auto same = std::find_if(plan.bundles.begin() + static_cast<Index>(first_bundle), plan.bundles.end(), [&](const auto& bundle) {
-      return bundle->bytes() == count * bytes.size() && bundle->members() == parts;
-    });
-    if (same == plan.bundles.end()) same = plan.bundles.insert(same, std::make_unique<Bundle>(std::move(parts), bytes.size()));
+    auto same =
+        std::find_if(plan.bundles.begin() + static_cast<Index>(first_bundle), plan.bundles.end(),
+                     [&](const auto& bundle) {
+                       return bundle->bytes() == count * bytes.size() && bundle->members() == parts;
+                     });
+    if (same == plan.bundles.end())
+      same = plan.bundles.insert(same, std::make_unique<Bundle>(std::move(parts), bytes.size()));
     use.storage = same->get();
     use.layout.offset = offset;
     prepend_axis(use.layout, count, bytes.size() / size);
@@ -186,11 +198,14 @@ bool form_batches(Plan& plan, const Fusion& fusion, const DeviceList& devices) {
   std::size_t first_open = 0;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     PlannedStep& step = steps[i];
-    std::size_t earliest = std::max(first_open, batches.size() - std::min(batches.size(), most_open_batches));
+    std::size_t earliest =
+        std::max(first_open, batches.size() - std::min(batches.size(), most_open_batches));
     for (const NodeId node : step.nodes) {
-      for (const NodeId needed : fusion.needs(node)) earliest = std::max(earliest, first_batch_after[needed]);
+      for (const NodeId needed : fusion.needs(node))
+        earliest = std::max(earliest, first_batch_after[needed]);
     }
-    // The steps of a long reduction stay as they are, and nothing passes foreign code, which may keep state.
+    // The steps of a long reduction stay as they are, and nothing passes foreign code, which may
+    // keep state.
     const bool stays = step.continues_last || step.task->is_foreign() ||
                        (i + 1 < steps.size() && steps[i + 1].continues_last);
     std::size_t place = stays ? batches.size() : earliest;

@@ -30,8 +30,13 @@ bool is_plain_copy(const Node& node) {
 
 }  // namespace
 
-Fusion::Fusion(std::span<const Node> nodes, const StorageNumbers& storages, std::pmr::memory_resource& arena)
-    : nodes_(nodes), storages_(storages), histories_(storages.size(), &arena), groups_(&arena), needs_(nodes.size(), &arena) {
+Fusion::Fusion(std::span<const Node> nodes, const StorageNumbers& storages,
+               std::pmr::memory_resource& arena)
+    : nodes_(nodes),
+      storages_(storages),
+      histories_(storages.size(), &arena),
+      groups_(&arena),
+      needs_(nodes.size(), &arena) {
   for (auto id = static_cast<NodeId>(nodes.size()); id-- > 0;) {
     const Dependants dependants = find_dependants(nodes[id]);
     std::size_t group = 0;
@@ -45,7 +50,8 @@ Fusion::Fusion(std::span<const Node> nodes, const StorageNumbers& storages, std:
       groups_.push_back({.members = {{id, true}}, .bytes_made_after = bytes_made_});
     }
     for (const Dependant& dependant : dependants) {
-      if (dependant.later->group != group) needs_[groups_[dependant.later->group].root()].push_back(id);
+      if (dependant.later->group != group)
+        needs_[groups_[dependant.later->group].root()].push_back(id);
     }
     remember(nodes[id], group);
   }
@@ -146,8 +152,7 @@ void Fusion::remember(const Node& node, std::size_t group) {
   }
   for (const Port& port : node.ports) {
     if (!port.view.storage || port.access == Access::write) continue;
-    history_of(port.view)
-        .reads.push_back({&port.view, byte_range(port.view), group});
+    history_of(port.view).reads.push_back({&port.view, byte_range(port.view), group});
   }
 }
 

@@ -27,7 +27,8 @@ struct Group {
 /// that depends on it, so the order of the roots is always a valid order of the groups.
 class Fusion {
  public:
-  Fusion(std::span<const Node> nodes, const StorageNumbers& storages, std::pmr::memory_resource& arena);
+  Fusion(std::span<const Node> nodes, const StorageNumbers& storages,
+         std::pmr::memory_resource& arena);
 
   /// The last to run first.
   const std::pmr::vector<Group>& groups() const { return groups_; }
@@ -58,7 +59,9 @@ class Fusion {
   using Dependants = SmallVector<Dependant, 8>;
 
   History& history_of(const View& view) { return histories_[storages_.of(view.storage.get())]; }
-  bool is_private(const View& view) const { return storages_.is_private(storages_.of(view.storage.get())); }
+  bool is_private(const View& view) const {
+    return storages_.is_private(storages_.of(view.storage.get()));
+  }
   Dependants find_dependants(const Node& node);
   bool try_to_fuse(NodeId id, const Dependants& dependants, std::size_t target);
   bool try_to_skip_copy(NodeId id, const Dependants& dependants, std::size_t target);

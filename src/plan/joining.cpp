@@ -16,7 +16,9 @@ using Steps = std::span<const PlannedStep>;
 /// How the stages of a pipeline take turns.
 enum class Turns : std::uint8_t { by_rows, whole };
 
-bool share_storage(const Use& a, const Use& b) { return a.storage != nullptr && a.storage == b.storage; }
+bool share_storage(const Use& a, const Use& b) {
+  return a.storage != nullptr && a.storage == b.storage;
+}
 
 /// Whether `later` touches only what `written` has made, in the same turn.
 bool lies_within(const Use& later, const Use& written, Turns turns) {
@@ -42,7 +44,8 @@ bool continues(Steps chain, const Step& next, Turns turns) {
         is_made_here |= lies_within(use, earlier, turns);
         is_linked |= is_made_here && earlier.writes() && &step == &chain.back();
         if (earlier.writes() && !is_made_here) return false;
-        if (turns == Turns::by_rows && !have_separate_rows(earlier.layout, use.layout)) return false;
+        if (turns == Turns::by_rows && !have_separate_rows(earlier.layout, use.layout))
+          return false;
       }
     }
   }
@@ -107,7 +110,8 @@ class Joiner {
 
   // What an earlier stage has made is no input of the pipeline.
   Pipeline::Operand operand_for(const Use& use, Steps from_its_step) {
-    const Made* found = std::ranges::find_if(made_, [&](const Made& made) { return lies_within(use, *made.use, turns_); });
+    const Made* found = std::ranges::find_if(
+        made_, [&](const Made& made) { return lies_within(use, *made.use, turns_); });
     const bool is_new = found == made_.end();
     const Made array = is_new ? add_array(use, from_its_step) : *found;
     if (is_new && use.writes()) made_.push_back(array);
@@ -172,14 +176,17 @@ bool overwrites_too_soon(Steps chain, const Step& next) {
 bool broadcasts_result(const Step& last, const Step& next) {
   for (const Use& written : last.uses) {
     for (const Use& use : next.uses) {
-      if (written.writes() && share_storage(use, written) && use.layout.size() > written.layout.size() && !is_dense(use.layout)) return true;
+      if (written.writes() && share_storage(use, written) &&
+          use.layout.size() > written.layout.size() && !is_dense(use.layout))
+        return true;
     }
   }
   return false;
 }
 
 bool can_follow(Steps chain, const Step& next, Turns turns) {
-  return continues(chain, next, turns) && !broadcasts_result(chain.back(), next) && !overwrites_too_soon(chain, next);
+  return continues(chain, next, turns) && !broadcasts_result(chain.back(), next) &&
+         !overwrites_too_soon(chain, next);
 }
 
 Chain carried_chain(Steps steps, Turns turns, const DeviceList& devices) {
@@ -188,7 +195,8 @@ Chain carried_chain(Steps steps, Turns turns, const DeviceList& devices) {
   for (; length < std::min(steps.size(), most_stages); ++length) {
     const Step& next = steps[length];
     const Merging merging = next.task->merging();
-    const bool has_turns = turns == Turns::whole ? devices.may_keep_whole(next.cost.bytes) : next.rows > 1;
+    const bool has_turns =
+        turns == Turns::whole ? devices.may_keep_whole(next.cost.bytes) : next.rows > 1;
     if (merging == Merging::never || !has_turns ||
         (length > 0 && !can_follow(steps.first(length), next, turns))) {
       break;
@@ -244,7 +252,8 @@ void join_pipelines(std::vector<PlannedStep>& steps) {
     Chain chain;
     for (std::size_t& n = chain.length; n < std::min(rest.size(), most_stages); ++n) {
       if (!can_be_stage(rest[n - 1]) || !can_be_stage(rest[n]) ||
-          !continues(rest.first(n), rest[n], Turns::by_rows) || !hands_on_dead_array(rest.subspan(n - 1, 2))) {
+          !continues(rest.first(n), rest[n], Turns::by_rows) ||
+          !hands_on_dead_array(rest.subspan(n - 1, 2))) {
         break;
       }
     }

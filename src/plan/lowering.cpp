@@ -233,7 +233,8 @@ void lower_reduction(const Group& group, std::span<const Node> nodes, const Devi
       choose_blocks(root.op, axes, devices.rows_wanted(work), devices.rows_needed(work)));
   // A GPU gives a thread to each block of each column, and needs many.
   if (!reduction.along && !devices.is_host_alone() && product(axes.reduced) > reduction.block) {
-    while (reduction.block > 16 && root.domain().size() / reduction.block < 256 * KiB) reduction.block /= 2;
+    while (reduction.block > 16 && root.domain().size() / reduction.block < 256 * KiB)
+      reduction.block /= 2;
   }
   // A second step would take longer than a light formula does on one thread.
   const Index length = root.domain().size();

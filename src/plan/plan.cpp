@@ -6,8 +6,8 @@
 
 #include "plan/batching.h"
 #include "plan/fusion.h"
-#include "plan/lowering.h"
 #include "plan/joining.h"
+#include "plan/lowering.h"
 #include "plan/refining.h"
 #include "support/settings.h"
 
@@ -53,7 +53,8 @@ Plan make_plan(std::span<const Node> nodes, const DeviceList& devices) {
   return make_plan(nodes, storages, devices);
 }
 
-Plan make_plan(std::span<const Node> nodes, const StorageNumbers& storages, const DeviceList& devices) {
+Plan make_plan(std::span<const Node> nodes, const StorageNumbers& storages,
+               const DeviceList& devices) {
   std::array<std::byte, 8192> room;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   std::pmr::monotonic_buffer_resource arena(room.data(), room.size());
   // Which calls meet in one plan can depend on other threads, and batch sizes can change last bits.
@@ -62,7 +63,8 @@ Plan make_plan(std::span<const Node> nodes, const StorageNumbers& storages, cons
   const Fusion fusion(nodes, storages, arena);
   Plan plan;
   plan.steps.reserve(fusion.groups().size());
-  for (const Group& group : std::views::reverse(fusion.groups())) lower(group, nodes, devices, plan);
+  for (const Group& group : std::views::reverse(fusion.groups()))
+    lower(group, nodes, devices, plan);
   mark_last_uses(storages, plan.steps);
   if (may_regroup && plan.steps.size() > 1) {
     join_close_steps(plan.steps, devices);

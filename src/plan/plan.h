@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "plan/node.h"
-#include "schedule/device_list.h"
-#include "schedule/bundle.h"
 #include "plan/storage_numbers.h"
+#include "schedule/bundle.h"
+#include "schedule/device_list.h"
 
 namespace abreast::detail {
 
@@ -29,6 +29,7 @@ struct Plan {
 /// to is dead afterwards, and may never get any memory. The nodes must outlive the plan.
 Plan make_plan(std::span<const Node> nodes, const DeviceList& devices);
 /// The same, where the references of the nodes have been counted already.
-Plan make_plan(std::span<const Node> nodes, const StorageNumbers& storages, const DeviceList& devices);
+Plan make_plan(std::span<const Node> nodes, const StorageNumbers& storages,
+               const DeviceList& devices);
 
 }  // namespace abreast::detail

@@ -21,8 +21,9 @@ Index packed(Small... values) {
 
 bool PlanCache::Form::operator==(const Form& other) const {
   return words == other.words &&
-         std::ranges::equal(tasks, other.tasks,
-                            [](const auto& a, const auto& b) { return a == b || a->batches_with(*b); });
+         std::ranges::equal(tasks, other.tasks, [](const auto& a, const auto& b) {
+           return a == b || a->batches_with(*b);
+         });
 }
 
 bool PlanCache::describe(std::span<const Node> nodes, const DeviceList& devices) {
@@ -31,7 +32,8 @@ bool PlanCache::describe(std::span<const Node> nodes, const DeviceList& devices)
   const Task* last_task = nullptr;
   for (const Node& node : nodes) {
     const Task* task = node.task.get();
-    if (task != nullptr && std::exchange(last_task, task) != task && !task->batches_with(*task)) return false;
+    if (task != nullptr && std::exchange(last_task, task) != task && !task->batches_with(*task))
+      return false;
     for (const Port& port : node.ports) most_words += 7 + 2 * port.view.rank();
     ports += node.ports.size();
   }
@@ -74,7 +76,8 @@ PlanCache::Entry PlanCache::make_entry(std::span<const Node> nodes,
                                        const DeviceList& devices) const {
   Entry entry = {make_plan(nodes, storages_, devices), {}};
   const auto note = [&](Storage*& storage) {
-    if (const std::optional<std::size_t> number = storages_.find(storage)) entry.storage_numbers.emplace_back(&storage, *number);
+    if (const std::optional<std::size_t> number = storages_.find(storage))
+      entry.storage_numbers.emplace_back(&storage, *number);
   };
   for (Step& step : entry.plan.steps) {
     for (Use& use : step.uses) note(use.storage);

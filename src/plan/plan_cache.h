@@ -9,7 +9,8 @@
 
 namespace abreast::detail {
 
-/// The plans of recent runs of calls. A loop makes the same calls on other storages again and again.
+/// The plans of recent runs of calls. A loop makes the same calls on other storages again and
+/// again.
 class PlanCache {
  public:
   /// As `make_plan`, until the next call. Null for nodes that are not worth keeping a plan for.

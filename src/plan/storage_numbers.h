@@ -55,7 +55,8 @@ class StorageNumbers {
   std::size_t place_of(const Storage* storage) const {
     const std::size_t mask = table_.size() - 1;
     std::size_t place = reinterpret_cast<std::uintptr_t>(storage) * 0x9e3779b97f4a7c15 >> 40 & mask;
-    while (table_[place] != vacant && entries_[table_[place]].storage != storage) place = (place + 1) & mask;
+    while (table_[place] != vacant && entries_[table_[place]].storage != storage)
+      place = (place + 1) & mask;
     return place;
   }
 

@@ -18,13 +18,15 @@ class Claims {
  public:
   explicit Claims(const Step& step) {
     for (const Use& use : step.uses) {
-      if (use.storage != nullptr) use.storage->list_claims(byte_range(use.layout), use.writes(), claims_);
+      if (use.storage != nullptr)
+        use.storage->list_claims(byte_range(use.layout), use.writes(), claims_);
     }
     std::ranges::sort(claims_, {}, &Storage::Claimed::storage);
     Storage::Claimed* kept = claims_.begin();
     for (const Storage::Claimed& next : claims_) {
       if (next.storage != kept->storage) *++kept = next;
-      kept->claim = {kept->claim.reads.hull(next.claim.reads), kept->claim.writes.hull(next.claim.writes)};
+      kept->claim = {kept->claim.reads.hull(next.claim.reads),
+                     kept->claim.writes.hull(next.claim.writes)};
     }
     while (!claims_.empty() && &claims_.back() != kept) claims_.pop_back();
     for (const auto& [storage, claim] : claims_) storage->claim(claim);

@@ -13,7 +13,8 @@ Bundle::Bundle(std::vector<Member> members, Index bytes_each)
 
 template <class Action>
 void Bundle::for_each(Range range, Action action) const {
-  for (const Member& member : std::span(members_).subspan(range.begin / bytes_each_, range.size() / bytes_each_)) {
+  for (const Member& member :
+       std::span(members_).subspan(range.begin / bytes_each_, range.size() / bytes_each_)) {
     action(*member.storage, Range{member.first_byte, member.first_byte + bytes_each_});
   }
 }
@@ -40,18 +41,22 @@ void Bundle::list_claims(Range range, bool writes, ClaimList& list) {
 
 Argument Bundle::argument(Memory& memory, const Layout& layout, Range range) {
   Address* next = &addresses_[range.begin / bytes_each_];
-  for_each(range, [&](Storage& storage, Range bytes) { *next++ = storage.origin(memory).address + bytes.begin; });
+  for_each(range, [&](Storage& storage, Range bytes) {
+    *next++ = storage.origin(memory).address + bytes.begin;
+  });
   return {&layout, {&memory, 0}, addresses_.data()};
 }
 
 Index Bundle::fetch(Memory& memory, Range range, Sources sources) {
   Index moved = 0;
-  for_each(range, [&](Storage& storage, Range bytes) { moved += storage.fetch(memory, bytes, sources); });
+  for_each(range,
+           [&](Storage& storage, Range bytes) { moved += storage.fetch(memory, bytes, sources); });
   return moved;
 }
 
 void Bundle::commit(Memory& memory, Range range, bool also_on_host) {
-  for_each(range, [&](Storage& storage, Range bytes) { storage.commit(memory, bytes, also_on_host); });
+  for_each(range,
+           [&](Storage& storage, Range bytes) { storage.commit(memory, bytes, also_on_host); });
 }
 
 void Bundle::require_not_lost(Range range) {
@@ -60,13 +65,16 @@ void Bundle::require_not_lost(Range range) {
 
 Index Bundle::valid_bytes(const Memory& memory, Range range) {
   Index total = 0;
-  for_each(range, [&](Storage& storage, Range bytes) { total += storage.valid_bytes(memory, bytes); });
+  for_each(range,
+           [&](Storage& storage, Range bytes) { total += storage.valid_bytes(memory, bytes); });
   return total;
 }
 
 Index Bundle::bytes_to_reserve(const Memory& memory, Range range) {
   Index total = 0;
-  for_each(range, [&](Storage& storage, Range bytes) { total += storage.bytes_to_reserve(memory, bytes); });
+  for_each(range, [&](Storage& storage, Range bytes) {
+    total += storage.bytes_to_reserve(memory, bytes);
+  });
   return total;
 }
 

@@ -100,7 +100,8 @@ bool DeviceList::may_keep_whole(double bytes) const {
 
 Index DeviceList::least_capacity() const {
   Index least = host_memory().capacity();
-  for (const ListedDevice& listed : devices()) least = std::min(least, listed.device->memory().capacity());
+  for (const ListedDevice& listed : devices())
+    least = std::min(least, listed.device->memory().capacity());
   return least;
 }
 

@@ -55,7 +55,8 @@ void visit_in(Memory& memory, Storage& storage, Range bytes, Access access, Jour
   const Storage::Claim claim = {bytes, access == Access::read ? Range() : bytes};
   storage.claim(claim);
   const ScopeExit release([&] { storage.release(claim); });
-  const Index moved = access == Access::write ? 0 : storage.fetch(memory, bytes, Storage::Sources::any);
+  const Index moved =
+      access == Access::write ? 0 : storage.fetch(memory, bytes, Storage::Sources::any);
   if (moved > 0 && watch) {
     const double seconds = watch->seconds();
     journal->add({"read", seconds, {{memory.name(), 0, seconds, moved}}}, 0, 0);

@@ -209,8 +209,8 @@ double Experience::guess_for_foreign_code(const Step& step, const Device& device
     const double shown = series.value(0) * pace.device->speeds().float32_rate;
     operations = std::min(shown, operations.value_or(shown));
   }
-  constexpr double much = 1e12;
-  return (operations ? *operations * step.cost.amount() : much) / device.speeds().float32_rate;
+  return (operations ? *operations * step.cost.amount() : operations_of_unknown_code) /
+         device.speeds().float32_rate;
 }
 
 // `extra` is what a crowd adds to the time alone, until it has been timed.

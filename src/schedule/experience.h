@@ -15,6 +15,9 @@
 
 namespace abreast::detail {
 
+/// What foreign code is taken to do until it has run: enough to be worth a split.
+inline constexpr double operations_of_unknown_code = 1e12;
+
 /// With whom a device runs a step.
 enum class Company : std::uint8_t {
   alone,

@@ -96,7 +96,7 @@ const Link& Forecast::link_of(Device& device) const {
 Experience::Expectation Forecast::expect(Device& device, Company company) const {
   if (experience_ != nullptr) return experience_->expect(step_, device, company);
   const Speeds& speeds = speeds_of(device);
-  if (step_.task->is_foreign()) return {1e12 / speeds.float32_rate};
+  if (step_.task->is_foreign()) return {operations_of_unknown_code / speeds.float32_rate};
   const double exchanged = company == Company::crowded ? step_.cost.exchanged_bytes : 0;
   return {step_.cost.seconds_at(speeds) + exchanged / speeds.link.bandwidth};
 }
@@ -109,10 +109,7 @@ Estimate Forecast::estimate(const Share& share, Company company, bool streamed) 
   const bool on_host = device.is_host();
   const Link& link = link_of(device);
   const auto [whole, traffic_factor] = expect(device, streamed ? Company::shared : company);
-  const double part_of_work =
-      step_.task->rows_divide_work()
-          ? static_cast<double>(share.rows.size()) / static_cast<double>(step_.rows)
-          : 1;
+  const double part_of_work = step_.part_of_work(share.rows);
   Estimate time = {.staying = speeds_of(device).launch_seconds + whole * part_of_work};
   const auto copying = [&](Index bytes, bool is_traffic) {
     const double seconds = link.seconds(bytes) * (is_traffic ? traffic_factor : 1);

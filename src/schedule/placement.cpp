@@ -239,10 +239,7 @@ double expected_seconds(const Step& step, const Placement& placement) {
         settings().repeatable ? share.device->described_speeds() : share.device->speeds();
     double seconds = step.cost.seconds_at(speeds);
     if (!fits(step, share)) seconds += step.cost.bytes / speeds.link.bandwidth;
-    if (step.task->rows_divide_work() && share.rows.size() < step.rows) {
-      seconds *= static_cast<double>(share.rows.size()) / static_cast<double>(step.rows);
-    }
-    longest = std::max(longest, seconds);
+    longest = std::max(longest, seconds * step.part_of_work(share.rows));
   }
   return longest;
 }

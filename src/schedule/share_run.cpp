@@ -38,7 +38,8 @@ bool ShareRun::is_delivered(const Use& use) const {
   const bool gains = placement_->shares.size() > 1 || placement_->learner;
   return gains && use.access == Access::write && !placement_->destinations.empty() &&
          placement_->destinations.of(use.storage) == &host_memory() && !share_.device->is_host() &&
-         !share_.streamed && is_dense(use.layout) && use.storage->is_contiguous() && !overwrites_input(*step_);
+         !share_.streamed && is_dense(use.layout) && use.storage->is_contiguous() &&
+         !overwrites_input(*step_);
 }
 
 Index ShareRun::fetch(Storage::Sources sources) {
@@ -101,11 +102,8 @@ void ShareRun::count_traffic(Index bytes) {
 }
 
 void ShareRun::start_sample() {
-  const double part = step_->task->rows_divide_work() ? static_cast<double>(share_.rows.size()) /
-                                                            static_cast<double>(step_->rows)
-                                                      : 1;
   sample_ = {share_.device, placement_->company, share_.streamed, placement_->scouting,
-             part * step_->cost.amount()};
+             step_->part_of_work(share_.rows) * step_->cost.amount()};
   if (!share_.streamed && !lacks_inputs()) return;
   // The host would wait for the work that makes its inputs anyway, and that is no part of a copy.
   for (const Use& use : step_->uses) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 
@@ -51,6 +52,15 @@ struct Step {
   SmallVector<Use, 4> uses;  ///< one for each of the task's arguments
   Index rows = 1;
   Cost cost;
+
+  bool accumulates() const {
+    return std::ranges::count(uses, Access::accumulate, &Use::access) > 0;
+  }
+  /// The part of its work that some rows are.
+  double part_of_work(Range some) const {
+    return task->rows_divide_work() ? static_cast<double>(some.size()) / static_cast<double>(rows)
+                                    : 1;
+  }
 };
 
 /// One device's rows of a step.

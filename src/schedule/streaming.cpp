@@ -32,9 +32,7 @@ class Stream {
     // Three quarters of the room are left for work space. A task that looks at all of its inputs
     // for any rows gets as few chunks as possible.
     Index lanes = copying_threads().available();
-    const bool must_keep_order =
-        settings().repeatable &&
-        std::ranges::count(step_.uses, Access::accumulate, &Use::access) > 0;
+    const bool must_keep_order = settings().repeatable && step_.accumulates();
     if (!task.rows_divide_work() || must_keep_order) lanes = 1;
     const Index wanted = !task.rows_divide_work()     ? room
                          : task.runs_well_in_chunks() ? 32 * MiB

@@ -102,7 +102,8 @@ void prepend_axis(Layout& layout, Index extent, Index stride) {
 
 void for_each_rolled_block(const Layout& to, const Layout& from, const Shape& shifts,
                            FunctionRef<void(const Layout&, const Layout&)> action) {
-  const auto axis = static_cast<std::size_t>(std::ranges::find_if(shifts, std::identity()) - shifts.begin());
+  const auto axis =
+      static_cast<std::size_t>(std::ranges::find_if(shifts, std::identity()) - shifts.begin());
   if (axis == shifts.size()) return action(to, from);
   const auto part = [&](Layout layout, Index start, Index count) {
     layout.offset += start * layout.strides[axis];

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "abreast/detail/view.h"
-#include "support/range.h"
 #include "support/function_ref.h"
+#include "support/range.h"
 
 // The geometry of strided views.
 namespace abreast::detail {

@@ -13,10 +13,10 @@ struct Settings {
   bool repeatable = false;
   bool poison = false;
   bool peer_copies = true;
-  std::optional<bool> emulate_fp64;    ///< no value leaves it to the card
+  std::optional<bool> emulate_fp64;     ///< no value leaves it to the card
   std::optional<bool> fuse_transforms;  ///< no value leaves it to how much they are used
-  std::filesystem::path cache;         ///< empty if the user has no home
-  std::filesystem::path dump_kernels;  ///< empty unless asked for
+  std::filesystem::path cache;          ///< empty if the user has no home
+  std::filesystem::path dump_kernels;   ///< empty unless asked for
 };
 
 const Settings& settings();

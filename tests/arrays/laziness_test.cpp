@@ -1,6 +1,5 @@
-#include <numeric>
-
 #include <algorithm>
+#include <numeric>
 
 #include "helpers.h"
 
@@ -130,7 +129,8 @@ TEST(Stopwatch, DroppedAndRepeatedStatementsAllRun) {
   for (const char* name : {"cos", "matmul"}) EXPECT_EQ(count_named(steps, name), 5) << name;
   // The others are batches, with a row for each time.
   for (const char* name : {"sin", "fft2"}) {
-    const auto batch = std::ranges::find_if(steps, [&](const StepRecord& step) { return step.name.ends_with(name); });
+    const auto batch = std::ranges::find_if(
+        steps, [&](const StepRecord& step) { return step.name.ends_with(name); });
     ASSERT_NE(batch, steps.end()) << name;
     const Integers rows = rows_of(*batch);
     EXPECT_EQ(std::reduce(rows.begin(), rows.end()), 5) << name;

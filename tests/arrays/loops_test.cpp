@@ -80,7 +80,10 @@ TEST(Loops, MembersAreUpdatedInPlace) {
   Arrays x = separate_arrays(9, {50}, DType::int32);
   const Array before = stack(x);
   wait();
-  EXPECT_EQ(steps_of([&] { for (Array& member : x) member += 3; }).size(), 1);
+  EXPECT_EQ(steps_of([&] {
+              for (Array& member : x) member += 3;
+            }).size(),
+            1);
   EXPECT_TRUE(same_bits(stack(x), before + 3));
 }
 
@@ -109,7 +112,8 @@ TEST(Loops, PatchesThatOverlapKeepTheirOrder) {
 TEST(Loops, ABadMemberSpoilsOnlyItsOwnResult) {
   const Array table = arange(10) * 2;
   Arrays results;
-  for (Index i = 0; i < 6; ++i) results.push_back(take(table, asarray(Integers{i, i == 3 ? 99 : 0})) + 1);
+  for (Index i = 0; i < 6; ++i)
+    results.push_back(take(table, asarray(Integers{i, i == 3 ? 99 : 0})) + 1);
   EXPECT_THAT(error_of(Error::Kind::index, [&] { wait(results[3]); }), HasSubstr("99"));
   for (const Index i : {0, 1, 2, 4, 5}) EXPECT_EQ(integers(results[i]), (Integers{2 * i + 1, 1}));
 }
@@ -145,10 +149,15 @@ TEST(Loops, AChainFusesAcrossTurnsAndCompilesFewKernels) {
 TEST(Loops, IndicesAreCheckedAgainOnceTheyHaveChanged) {
   const Array table = arange(10) * 2;
   const Array indices = asarray(Integers{9, -10, 3});
-  const auto count_steps = [&] { return steps_of([&] { EXPECT_EQ(integers(take(table, indices)), (Integers{18, 0, 6})); }).size(); };
+  const auto count_steps = [&] {
+    return steps_of([&] { EXPECT_EQ(integers(take(table, indices)), (Integers{18, 0, 6})); })
+        .size();
+  };
   const std::size_t with_check = count_steps();
   EXPECT_LT(count_steps(), with_check);
-  const auto complaint = [&](const Array& x) { return error_of(Error::Kind::index, [&] { wait(take(x, indices)); }); };
+  const auto complaint = [&](const Array& x) {
+    return error_of(Error::Kind::index, [&] { wait(take(x, indices)); });
+  };
   EXPECT_THAT(complaint(table(Slice{0, 9})), HasSubstr("index 9"));
   // The check of the old values ends after the write has been recorded.
   assign(indices[2], 4);

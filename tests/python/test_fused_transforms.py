@@ -35,8 +35,12 @@ def in_place(xp, x, p):
 PIPELINES = {
     "far field": lambda xp, x, p: abs(xp.fft.fft2(p * x)) ** 2,
     "propagation": lambda xp, x, p: xp.fft.ifft2(p * xp.fft.fft2(x)),
-    "centred": lambda xp, x, p: xp.fft.fftshift(abs(xp.fft.fft2(xp.fft.ifftshift(p * x, LAST))), LAST),
-    "centred filter": lambda xp, x, p: xp.fft.ifft2(xp.fft.ifftshift(p * xp.fft.fftshift(xp.fft.fft2(x), LAST), LAST)),
+    "centred": lambda xp, x, p: xp.fft.fftshift(
+        abs(xp.fft.fft2(xp.fft.ifftshift(p * x, LAST))), LAST
+    ),
+    "centred filter": lambda xp, x, p: xp.fft.ifft2(
+        xp.fft.ifftshift(p * xp.fft.fftshift(xp.fft.fft2(x), LAST), LAST)
+    ),
     "shifted between": lambda xp, x, p: xp.fft.ifft2(xp.fft.fftshift(xp.fft.fft2(x), LAST)),
     "zero padding": lambda xp, x, p: xp.fft.fft2(p * x, s=(64, 96)) * 2,
     "cropped input": lambda xp, x, p: xp.fft.fft2(p * x, s=(16, 20)),
@@ -61,7 +65,9 @@ def normal(shape, dtype, seed=0):
 
 
 def assert_close(actual, expected, dtype):
-    pairs = zip(actual, expected, strict=True) if isinstance(actual, tuple) else [(actual, expected)]
+    pairs = (
+        zip(actual, expected, strict=True) if isinstance(actual, tuple) else [(actual, expected)]
+    )
     for own, exact in pairs:
         assert own.shape == exact.shape
         error = np.linalg.norm(np.asarray(own) - exact) / np.linalg.norm(exact)
@@ -75,7 +81,9 @@ def test_pipelines(name):
     wide = p.astype("complex128")
     stack, pupil = ab.asarray(x), ab.asarray(p)
     for own, exact in ((stack, x), (stack[3], x[3])):
-        assert_close(pipeline(ab, own, pupil), pipeline(np, exact.astype(wide.dtype), wide), x.dtype)
+        assert_close(
+            pipeline(ab, own, pupil), pipeline(np, exact.astype(wide.dtype), wide), x.dtype
+        )
     frames = [ab.asarray(frame) for frame in x]
     results = [pipeline(ab, frame, pupil * (i + 1)) for i, frame in enumerate(frames)]
     for i, result in enumerate(results):
@@ -85,7 +93,18 @@ def test_pipelines(name):
 @pytest.mark.parametrize("dtype", ["complex64", "complex128"])
 @pytest.mark.parametrize(
     "shape",
-    [(700, 16), (9, 1000), (3, 4096), (3, 1001), (150, 96, 96), (21, 256, 256), (2, 600, 800), (1, 384, 1024), (40, 20, 36, 50), (3, 31, 37)],
+    [
+        (700, 16),
+        (9, 1000),
+        (3, 4096),
+        (3, 1001),
+        (150, 96, 96),
+        (21, 256, 256),
+        (2, 600, 800),
+        (1, 384, 1024),
+        (40, 20, 36, 50),
+        (3, 31, 37),
+    ],
     ids=str,
 )
 def test_lengths(shape, dtype):

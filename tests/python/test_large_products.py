@@ -46,8 +46,25 @@ def factors(kind, k):
     return a.astype("float32"), b.astype("float32")
 
 
-SPLIT = ["normal", "positive", "nearly constant", "halves cancel", "scaled lines", "a few subnormals", "zero lines"]
-OTHERS = ["neighbours cancel", "wide exponents", "integers", "identity", "permutation", "subnormal", "subnormal results", "not finite"]
+SPLIT = [
+    "normal",
+    "positive",
+    "nearly constant",
+    "halves cancel",
+    "scaled lines",
+    "a few subnormals",
+    "zero lines",
+]
+OTHERS = [
+    "neighbours cancel",
+    "wide exponents",
+    "integers",
+    "identity",
+    "permutation",
+    "subnormal",
+    "subnormal results",
+    "not finite",
+]
 
 
 @pytest.mark.parametrize("k", [1024, 5002, 12000])
@@ -62,7 +79,14 @@ def test_against_cublas(kind, k):
     finite = np.isfinite(exact)
     np.testing.assert_array_equal(own[~finite], exact[~finite])
     own_error, plain_error = (abs(c[finite] - exact[finite]) / scale[finite] for c in (own, plain))
-    print(kind, k, np.linalg.norm(own_error), np.linalg.norm(plain_error), own_error.max(), plain_error.max())
+    print(
+        kind,
+        k,
+        np.linalg.norm(own_error),
+        np.linalg.norm(plain_error),
+        own_error.max(),
+        plain_error.max(),
+    )
     assert np.linalg.norm(own_error) <= np.linalg.norm(plain_error)
     assert own_error.max() <= plain_error.max()
     if kind in SPLIT and cupy.cuda.Device().compute_capability in ("90", "100"):

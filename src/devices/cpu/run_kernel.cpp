@@ -7,9 +7,9 @@
 
 #include "devices/cpu/evaluator.h"
 #include "devices/with_type.h"
+#include "kernels/arithmetic.h"
 #include "support/layout.h"
 #include "support/units.h"
-#include "kernels/arithmetic.h"
 
 namespace abreast::detail {
 namespace {
@@ -106,7 +106,8 @@ class Reducer {
         evaluator_(kernel, geometry.inputs, space, std::min(space.size(), tile)),
         combine_(reduction.along ? tile_loops().combine_pairs(reduction.op, output.layout->dtype)
                                  : tile_loops().apply(reduction.op, output.layout->dtype)),
-        scratch_(std::make_unique_for_overwrite<std::byte[]>(std::max(std::min(reduction.block, geometry.length) / 2 + 1, levels * tile) * size_)) {}
+        scratch_(std::make_unique_for_overwrite<std::byte[]>(
+            std::max(std::min(reduction.block, geometry.length) / 2 + 1, levels * tile) * size_)) {}
 
   void run(Range outputs) {
     const auto& g = geometry_;

@@ -103,7 +103,8 @@ Device* open_card(const GpuRequest& request) {
   setup.partition = request.sms == GpuRequest::whole ? Partition{setup.primary, sms_of(setup.card)}
                                                      : make_partition(setup.card, request);
   setup.architecture = architecture_of(setup.card);
-  setup.most_shared_bytes = attribute(setup.card, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  setup.most_shared_bytes =
+      attribute(setup.card, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
   setup.memory = memory_of(setup.card);
   if (request.memory > 0) setup.memory = std::min(setup.memory, request.memory);
   const int sms = setup.partition.sms;

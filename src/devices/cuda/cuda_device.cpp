@@ -11,6 +11,9 @@
 namespace abreast::detail {
 namespace {
 
+/// Uploading a table takes as long as a few launches.
+constexpr Index least_for_table = 5;
+
 void run_kernel(const Kernel& kernel, const Launch& launch) {
   GpuCall call(kernel, launch);
   const CudaDevice::Turn turn(launch);
@@ -37,16 +40,19 @@ void run_kernel(const Kernel& kernel, const Launch& launch) {
 }
 
 bool run_kernels(const Kernel& kernel, const Launch& first, const Members& members) {
+  if (members.size() < least_for_table) return false;
   GpuCall call(kernel, first, members.size());
   const CudaDevice::Turn turn(first);
   const Buffer table = turn.table(call.table_of(members));
   call.set_table(table.address());
-  turn.launch(turn.function(call.key(), [&] { return call.source(); }, first.compiles),
+  turn.launch(turn.function(
+                  call.key(), [&] { return call.source(); }, first.compiles),
               {call.blocks(), call.threads_per_block(), members.size()}, call.words());
   return true;
 }
 
-[[maybe_unused]] const bool registered = kernel_runners.add(DeviceKind::cuda, run_kernel, run_kernels);
+[[maybe_unused]] const bool registered =
+    kernel_runners.add(DeviceKind::cuda, run_kernel, run_kernels);
 
 }  // namespace
 
@@ -92,17 +98,21 @@ CUfunction CudaDevice::Turn::function(const std::string& key, FunctionRef<std::s
 void CudaDevice::Turn::launch(CUfunction function, const Grid& grid,
                               std::span<const std::int64_t> parameter) const {
   if (grid.shared_bytes > 48 * KiB) {
-    check(cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, grid.shared_bytes),
+    check(cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                             grid.shared_bytes),
           "give a kernel its shared memory");
   }
-  void* parameters[] = {const_cast<std::int64_t*>(parameter.data())};
-  check(cuLaunchKernel(function, grid.blocks, grid.rows, 1, grid.threads, 1, 1, grid.shared_bytes,
-                       stream(), parameters, nullptr),
-        "launch a kernel");
+  device_.using_launches([&](LaunchQueue& launches) { launches.add(function, grid, parameter); });
+}
+
+CUstream CudaDevice::Turn::stream() const {
+  device_.using_launches([](LaunchQueue& launches) { launches.submit(); });
+  return device_.stream_;
 }
 
 Buffer CudaDevice::Turn::table(std::span<const std::int64_t> words) const {
-  Buffer buffer = NoRoomToStart::during([&] { return memory().allocate(static_cast<Index>(words.size_bytes())); });
+  Buffer buffer = NoRoomToStart::during(
+      [&] { return memory().allocate(static_cast<Index>(words.size_bytes())); });
   memory().upload(buffer.address(), words.data(), buffer.bytes());
   return buffer;
 }
@@ -110,7 +120,8 @@ Buffer CudaDevice::Turn::table(std::span<const std::int64_t> words) const {
 Address CudaDevice::Turn::keep_bytes(std::span<const std::byte> bytes) const {
   Address address = 0;
   if (!device_.make_room([&] { return (address = device_.acquire(std::ssize(bytes))) != 0; })) {
-    fail(Error::Kind::memory, "out of memory on {}: there is none for a kernel's tables", memory().name());
+    fail(Error::Kind::memory, "out of memory on {}: there is none for a kernel's tables",
+         memory().name());
   }
   check(cuMemcpyHtoDAsync(address, bytes.data(), bytes.size(), stream()), "copy to the GPU");
   return address;
@@ -125,7 +136,7 @@ class CudaDevice::Event final : public Moment {
       device.spare_events_.pop_back();
     }
     if (event_ == nullptr) check(cuEventCreate(&event_, CU_EVENT_DEFAULT), "make an event");
-    check(cuEventRecord(event_, device.stream_), "record an event");
+    check(cuEventRecord(event_, turn.stream()), "record an event");
   }
   Event(const Event&) = delete;
   Event& operator=(const Event&) = delete;
@@ -169,6 +180,27 @@ CudaDevice::CudaDevice(const std::string& name, const std::string& model, const 
   check(cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING), "make a stream");
   check(cuEventCreate(&event_, CU_EVENT_DISABLE_TIMING), "make an event");
   outbox_.emplace();
+  // Graphs have not been tried on partitions.
+  launches_ = std::make_unique<LaunchQueue>(stream_, turn.partition_sms() == 0);
+}
+
+void CudaDevice::using_launches(FunctionRef<void(LaunchQueue&)> action) {
+  const bool holds_some = launches_->holds_some();
+  try {
+    action(*launches_);
+  } catch (const Error& error) {
+    if (holds_some) lose(error.what());
+    throw;
+  }
+}
+
+void CudaDevice::submit() noexcept try {
+  if (gpus_lost_in_fork() || !launches_->holds_some()) return;
+  // Only a whole card holds any. This takes no turn, as the caller may have that of another device.
+  const CurrentContext context(setup_.primary);
+  using_launches([](LaunchQueue& launches) { launches.submit(); });
+} catch (
+    const Error&) {  // NOLINT(bugprone-empty-catch): the device is lost, which the next use reports
 }
 
 std::unique_ptr<Moment> CudaDevice::now() { return std::make_unique<Event>(*this); }
@@ -185,6 +217,7 @@ Address CudaDevice::acquire(Index bytes) {
 // An error here means that the context is lost, which the next real call reports.
 void CudaDevice::release(Address address) noexcept {
   if (gpus_lost_in_fork() || cuCtxPushCurrent(setup_.primary) != CUDA_SUCCESS) return;
+  submit();
   cuStreamSynchronize(stream_);
   cuMemFree(address);
   cuCtxPopCurrent(nullptr);
@@ -193,14 +226,14 @@ void CudaDevice::release(Address address) noexcept {
 void CudaDevice::upload(Address to, const void* from, Index bytes) {
   if (bytes > Outbox::most_bytes) return staging_.upload(to, from, bytes, Event(*this).get());
   const Turn turn(*this);
-  outbox_->upload(to, from, bytes, stream_);  // NOLINT(bugprone-unchecked-optional-access)
+  outbox_->upload(to, from, bytes, turn.stream());  // NOLINT(bugprone-unchecked-optional-access)
 }
 
 void CudaDevice::download(void* to, Address from, Index bytes) {
   if (bytes > Outbox::most_bytes) return staging_.download(to, from, bytes, Event(*this).get());
   {
     const Turn turn(*this);
-    check(cuMemcpyDtoHAsync(to, from, bytes, stream_), "copy from the GPU");
+    check(cuMemcpyDtoHAsync(to, from, bytes, turn.stream()), "copy from the GPU");
   }
   synchronize();
 }
@@ -208,17 +241,18 @@ void CudaDevice::download(void* to, Address from, Index bytes) {
 void CudaDevice::poison(Address address, Index bytes) {
   if (gpus_lost_in_fork() || is_lost()) return;
   const Turn turn(*this);
-  check(cuMemsetD8Async(address, 0xff, bytes, stream_), "fill memory");
+  check(cuMemsetD8Async(address, 0xff, bytes, turn.stream()), "fill memory");
 }
 
 void CudaDevice::synchronize() {
   // A forked child has started no work here. Reading what only the GPU holds is still an error.
   if (gpus_lost_in_fork()) return;
+  submit();
+  launches_->note_wait();
   const CurrentContext context(setup_.primary);
   const CUresult result = cuStreamSynchronize(stream_);
-  if (result == CUDA_SUCCESS) return;
   // A stream reports only errors that leave its context unusable.
-  lose(describe(result));
+  if (result != CUDA_SUCCESS) lose(describe(result));
   require_alive();
 }
 
@@ -230,6 +264,7 @@ void CudaDevice::examine() noexcept try {
 // As for `release`, the next real call reports an error.
 void CudaDevice::await_foreign_work(std::optional<ForeignStream> stream) noexcept {
   if (gpus_lost_in_fork() || cuCtxPushCurrent(setup_.primary) != CUDA_SUCCESS) return;
+  submit();
   bool ordered = false;
   if (stream) {
     const std::scoped_lock lock(mutex_);
@@ -251,10 +286,10 @@ void CudaDevice::hand_over(std::optional<ForeignStream> stream) {
 void CudaDevice::follow(CudaDevice& other) {
   {
     const Turn turn(other);
-    check(cuEventRecord(other.event_, other.stream_), "record an event");
+    check(cuEventRecord(other.event_, turn.stream()), "record an event");
   }
   const Turn turn(*this);
-  check(cuStreamWaitEvent(stream_, other.event_, 0), "wait for an event");
+  check(cuStreamWaitEvent(turn.stream(), other.event_, 0), "wait for an event");
 }
 
 void CudaDevice::copy_from_peer(Address to, CudaDevice& peer, Address from, Index bytes) {
@@ -264,8 +299,9 @@ void CudaDevice::copy_from_peer(Address to, CudaDevice& peer, Address from, Inde
   {
     const Turn turn(*this);
     check(peer.setup_.card == setup_.card
-              ? cuMemcpyDtoDAsync(to, from, bytes, stream_)
-              : cuMemcpyPeerAsync(to, setup_.primary, from, peer.setup_.primary, bytes, stream_),
+              ? cuMemcpyDtoDAsync(to, from, bytes, turn.stream())
+              : cuMemcpyPeerAsync(to, setup_.primary, from, peer.setup_.primary, bytes,
+                                  turn.stream()),
           "copy between GPUs");
   }
   // The peer must not overwrite the bytes before they are read.

@@ -10,18 +10,12 @@
 #include <unordered_map>
 
 #include "devices/cuda/driver.h"
+#include "devices/cuda/launch_queue.h"
 #include "devices/cuda/staging.h"
 #include "devices/task.h"
 #include "support/spin_lock.h"
 
 namespace abreast::detail {
-
-struct Grid {
-  Index blocks = 1;
-  int threads = 1;  ///< of a block
-  Index rows = 1;   ///< of that many blocks each
-  int shared_bytes = 0;
-};
 
 /// A GPU or a partition of one. All its work is in the order of one stream, so a freed block can be
 /// used again at once.
@@ -43,7 +37,8 @@ class CudaDevice final : public Device, public Memory {
     explicit Turn(CudaDevice& device);
     explicit Turn(const Launch& launch) : Turn(static_cast<CudaDevice&>(launch.device)) {}
 
-    CUstream stream() const { return device_.stream_; }
+    /// With all earlier launches in it.
+    CUstream stream() const;
     Memory& memory() const { return device_; }
     const Setup& setup() const { return device_.setup_; }
     /// The number of multiprocessors of a partition, or 0 for a whole card.
@@ -64,12 +59,20 @@ class CudaDevice final : public Device, public Memory {
       return *static_cast<State*>(slot.get());
     }
 
+    /// The same for handles that have been given the stream, and are about to use it.
+    template <class State>
+    State& library() const {
+      stream();
+      return state<State>();
+    }
+
     /// The kernel `run` of a source text, which is asked for only if `key` is new. The user's text
     /// has an `entry` of another name.
     CUfunction function(const std::string& key, FunctionRef<std::string()> source,
                         std::int64_t* compiles, const char* entry = nullptr) const;
     /// For kernels with one parameter.
-    void launch(CUfunction function, const Grid& grid, std::span<const std::int64_t> parameter) const;
+    void launch(CUfunction function, const Grid& grid,
+                std::span<const std::int64_t> parameter) const;
     /// A copy of some words on the device, for a kernel to read.
     Buffer table(std::span<const std::int64_t> words) const;
     /// A copy that lasts as long as the device. Like a library's tables, it is in no pool.
@@ -97,6 +100,7 @@ class CudaDevice final : public Device, public Memory {
   void download(void* to, Address from, Index bytes) override;
   bool copy_directly(Address to, Memory& source, Address from, Index bytes) override;
   void poison(Address address, Index bytes) override;
+  void submit() noexcept override;
   void synchronize() override;
   std::optional<int> gpu() const override { return setup_.ordinal; }
   void examine() noexcept override;
@@ -109,6 +113,8 @@ class CudaDevice final : public Device, public Memory {
   Address acquire(Index bytes) override;
   void release(Address address) noexcept override;
 
+  /// The steps of launches that were held back count as done, so their failure is the device's.
+  void using_launches(FunctionRef<void(LaunchQueue&)> action);
   /// Makes this stream wait for what is in the other's now.
   void follow(CudaDevice& other);
   void copy_from_peer(Address to, CudaDevice& peer, Address from, Index bytes);
@@ -119,6 +125,7 @@ class CudaDevice final : public Device, public Memory {
   CUevent event_ = nullptr;
   CUevent foreign_event_ = nullptr;  // of the primary context, as other code's streams are
   Staging staging_;
+  std::unique_ptr<LaunchQueue> launches_;
 
   // Guards the outbox, the two maps, and the context: a green one may be current to one thread at a
   // time. No thread holds those of two devices.

@@ -20,7 +20,8 @@ using Code = Instruction::Code;
 
 /// 64-bit arithmetic is several times slower. The margin lets indices run a little past the end.
 int index_bits(Index count, std::span<const Argument> arguments) {
-  for (const Argument& argument : arguments) count = std::max(count, reach(*argument.layout, 0, 0).size());
+  for (const Argument& argument : arguments)
+    count = std::max(count, reach(*argument.layout, 0, 0).size());
   return count < (Index{1} << 31) ? 32 : 64;
 }
 
@@ -35,7 +36,8 @@ std::int64_t divider_for(Index extent) {
 /// Elementary functions of float64 are hundreds of instructions each.
 bool compiles_slowly(const Kernel& kernel) {
   return std::ranges::any_of(kernel.code, [&](const Instruction& instruction) {
-    return instruction.code == Code::apply && info(instruction.op).cost >= 20 && itemsize(instruction.dtype) >= 8;
+    return instruction.code == Code::apply && info(instruction.op).cost >= 20 &&
+           itemsize(instruction.dtype) >= 8;
   });
 }
 
@@ -118,7 +120,8 @@ GpuCall::GpuCall(const Kernel& kernel, const Launch& launch, Index members)
 
 void GpuCall::add_operands(std::span<const Argument> arguments, Address output) {
   variant_.arguments = static_cast<int>(arguments.size());
-  for (const Argument& argument : arguments) words_.push_back(start_of(argument, argument.address()));
+  for (const Argument& argument : arguments)
+    words_.push_back(start_of(argument, argument.address()));
   words_.push_back(static_cast<std::int64_t>(output));
   append_constants(words_, kernel_);
   words_.push_back(0);
@@ -128,7 +131,8 @@ Words GpuCall::table_of(const Members& members) const {
   Words table;
   for (Index member = 0; member < members.size(); ++member) {
     const std::span<const Address> addresses = members.addresses_of(member);
-    for (std::size_t i = 0; i < addresses.size(); ++i) table.push_back(start_of(arguments_[i], addresses[i]));
+    for (std::size_t i = 0; i < addresses.size(); ++i)
+      table.push_back(start_of(arguments_[i], addresses[i]));
     if (!kernel_.reduction) table.push_back(0);
     append_constants(table, static_cast<const Kernel&>(*members.tasks[member]));
     table.push_back(0);
@@ -162,20 +166,23 @@ void GpuCall::prepare_reduction(const Reduction& reduction, const Launch& launch
       std::bit_ceil(static_cast<std::uint64_t>(std::min(reduction.block, geometry.length))));
   const Index lanes = reduction.along ? std::clamp<Index>(span / variant_.per_thread, 1, 32) : 1;
   // With a warp for each of a few long blocks, most of the card would idle.
-  const bool is_wide = span > Reduction::longest_block_along || (span >= 1024 && members * geometry.outputs.size() < 2048);
+  const bool is_wide = span > Reduction::longest_block_along ||
+                       (span >= 1024 && members * geometry.outputs.size() < 2048);
   if (span > Reduction::longest_block_along) variant_.threads = 1024;
   const Index warps = is_wide ? variant_.threads / 32 : 1;
   add_operands(geometry.inputs, launch.arguments.back().address());
   add_space(kept);
   add_space(reduced);
-  for (const Index word : {geometry.outputs.begin, geometry.outputs.end, geometry.length,
-                           reduction.block, geometry.blocks, geometry.inner, lanes, span / warps, warps}) {
+  for (const Index word :
+       {geometry.outputs.begin, geometry.outputs.end, geometry.length, reduction.block,
+        geometry.blocks, geometry.inner, lanes, span / warps, warps}) {
     words_.push_back(word);
   }
 
   variant_.rank = static_cast<int>(kept.rank());
   variant_.reduced_rank = static_cast<int>(reduced.rank());
-  variant_.index_bits = index_bits(std::max(kept.size() * geometry.blocks, geometry.length), geometry.inputs);
+  variant_.index_bits =
+      index_bits(std::max(kept.size() * geometry.blocks, geometry.length), geometry.inputs);
   threads_ = geometry.outputs.size() * lanes * warps;
 }
 
@@ -277,7 +284,8 @@ extern "C" __global__ void __launch_bounds__({threads}) run(const {traversal} wo
       fmt::arg("reduced_rank", variant_.reduced_rank), fmt::arg("index_bits", variant_.index_bits),
       fmt::arg("constants", kernel_.constants.size()), fmt::arg("fields", fields),
       fmt::arg("body", body), fmt::arg("values", values), fmt::arg("stores", stores),
-      fmt::arg("traversal", variant_.has_members != 0 ? "Each<" + traversal() + ">" : traversal()), fmt::arg("words", words_.size()));
+      fmt::arg("traversal", variant_.has_members != 0 ? "Each<" + traversal() + ">" : traversal()),
+      fmt::arg("words", words_.size()));
 }
 
 void dump_source(const std::string& source) {

@@ -136,7 +136,8 @@ struct Reduce {
 
   /// Of the `count` elements from `start`, this thread has those from `first`. Lane 0 gets the
   /// result.
-  __forceinline__ T reduce_chunk(const Inputs& in, const int64* base, Index start, int first, int count) const {
+  __forceinline__ T reduce_chunk(const Inputs& in, const int64* base, Index start, int first,
+                                 int count) const {
     T values[per_thread];
 #pragma unroll
     for (int k = 0; k < per_thread; ++k) {
@@ -161,7 +162,8 @@ struct Reduce {
   }
 
   /// Those from `from` on, for the length of a part.
-  __forceinline__ T reduce_part(const Inputs& in, const int64* base, Index start, int from, int count) const {
+  __forceinline__ T reduce_part(const Inputs& in, const int64* base, Index start, int from,
+                                int count) const {
     const int lane = int(threadIdx.x) & int(lanes - 1);
     const int chunk = int(lanes) * per_thread;
     const int chunks = (min(count - from, int(part)) + chunk - 1) / chunk;
@@ -226,7 +228,9 @@ struct Reduce {
 template <class T>
 void add_atomically(T& element, T value) {
   if constexpr (kind_of<T> == C && sizeof(T) == 8 && __CUDA_ARCH__ >= 900) {
-    asm volatile("red.global.add.v2.f32 [%0], {%1, %2};" ::"l"(&element), "f"(value.re), "f"(value.im) : "memory");
+    asm volatile("red.global.add.v2.f32 [%0], {%1, %2};" ::"l"(&element), "f"(value.re),
+                 "f"(value.im)
+                 : "memory");
   } else if constexpr (kind_of<T> == C) {
     add_atomically(element.re, value.re);
     add_atomically(element.im, value.im);

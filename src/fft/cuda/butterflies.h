@@ -67,7 +67,8 @@ __forceinline__ void transform_odd_prime(Complex<T> (&v)[n]) {
       const T re = roots.re[(j + 1) * k % n];
       const T im = roots.im[(j + 1) * k % n];
       even = Complex<T>(math::fma(re, sums[j].re, even.re), math::fma(re, sums[j].im, even.im));
-      odd = Complex<T>(math::fma(-im, differences[j].im, odd.re), math::fma(im, differences[j].re, odd.im));
+      odd = Complex<T>(math::fma(-im, differences[j].im, odd.re),
+                       math::fma(im, differences[j].re, odd.im));
     }
     v[k] = even + odd;
     v[n - k] = even - odd;
@@ -96,9 +97,10 @@ __forceinline__ void transform_registers(Complex<T> (&v)[n]) {
       transform_registers(part);
 #pragma unroll
       for (int i = 0; i < p; ++i) {
-        middle[i][j] = i * j == 0       ? part[i]
-                       : 4 * i * j == n ? Complex<T>(part[i].im, -part[i].re)
-                                        : turned(part[i], Complex<T>(roots.re[i * j], roots.im[i * j]));
+        middle[i][j] = i * j == 0 ? part[i]
+                       : 4 * i * j == n
+                           ? Complex<T>(part[i].im, -part[i].re)
+                           : turned(part[i], Complex<T>(roots.re[i * j], roots.im[i * j]));
       }
     }
 #pragma unroll

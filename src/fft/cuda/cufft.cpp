@@ -5,15 +5,17 @@
 
 #include <array>
 #include <bit>
+#include <functional>
 #include <memory>
+#include <numeric>
 #include <utility>
 #include <vector>
 
+#include "devices/batch.h"
 #include "devices/cuda/cuda_device.h"
+#include "devices/kernel.h"
 #include "fft/transform.h"
 #include "support/fail.h"
-#include "devices/batch.h"
-#include "devices/kernel.h"
 #include "support/layout.h"
 #include "support/lru_cache.h"
 #include "support/units.h"
@@ -53,14 +55,22 @@ class CufftPlan {
     if (kind == Kind::to_real) input.back() = signal.back() / 2 + 1;
     if (kind == Kind::from_real) output.back() = signal.back() / 2 + 1;
 
+    // Told of no layout at all, cuFFT has quicker kernels for some lengths.
+    const auto size = [](const Lengths& extents) {
+      return std::reduce(extents.begin(), extents.end(), 1LL, std::multiplies());
+    };
+    const bool has_gaps =
+        series.input_distance != size(input) || series.output_distance != size(output);
+
     cufftResult result = CUFFT_SUCCESS;
     turn.memory().make_room([&] {
       check(cufftCreate(&handle_), "make a plan");
       cufftSetAutoAllocation(handle_, 0);
-      result = cufftMakePlanMany64(
-          handle_, static_cast<int>(signal.size()), signal.data(), input.data(), 1,
-          series.input_distance, output.data(), 1, series.output_distance,
-          types[single ? 1 : 0][static_cast<int>(kind)], series.count, &work_bytes_);
+      result = cufftMakePlanMany64(handle_, static_cast<int>(signal.size()), signal.data(),
+                                   has_gaps ? input.data() : nullptr, 1, series.input_distance,
+                                   has_gaps ? output.data() : nullptr, 1, series.output_distance,
+                                   types[single ? 1 : 0][static_cast<int>(kind)], series.count,
+                                   &work_bytes_);
       if (result == CUFFT_SUCCESS) result = cufftSetStream(handle_, stream_);
       if (result != CUFFT_SUCCESS) cufftDestroy(handle_);
       // It reports some failed allocations as internal errors.
@@ -139,7 +149,8 @@ void run_series(const Transform& transform, const Launch& launch, const Turn& tu
   const Index complex_bytes = series.form.single_precision ? 8 : 16;
   // cuFFT overwrites the input of a transform to real values, and wants real arrays aligned like
   // complex ones. Such members lie side by side here, so one copy takes them all.
-  const bool copies_input = (kind == Kind::to_real && !launch.arguments[0].is_scratch) || from.address % complex_bytes != 0;
+  const bool copies_input = (kind == Kind::to_real && !launch.arguments[0].is_scratch) ||
+                            from.address % complex_bytes != 0;
   const bool copies_output = to.address % complex_bytes != 0;
   const Buffer input = copies_input ? memory.allocate(series.count * transform.bytes(0)) : Buffer();
   const Buffer output =
@@ -147,10 +158,9 @@ void run_series(const Transform& transform, const Launch& launch, const Turn& tu
   if (copies_input) copy_bytes(input.start(), std::exchange(from, input.start()), input.bytes());
   if (kind == Kind::to_real) symmetrise(turn, launch, series.form, from.address, series.count);
 
-  turn.state<Plans>()
+  turn.library<Plans>()
       .find_or_make(series, [&] { return std::make_unique<CufftPlan>(series, turn); })
-      ->run(memory, kind, from.address,
-            copies_output ? output.address() : to.address);
+      ->run(memory, kind, from.address, copies_output ? output.address() : to.address);
   if (copies_output) copy_bytes(to, output.start(), output.bytes());
 }
 
@@ -211,7 +221,8 @@ bool run_transforms(const Transform& transform, const Launch& first, const Membe
 
   for (Range some; some.end < members.size();) {
     // Powers of two need few plans.
-    const auto count = static_cast<Index>(std::bit_floor<std::uint64_t>(std::min(most, members.size() - some.end)));
+    const auto count = static_cast<Index>(
+        std::bit_floor<std::uint64_t>(std::min(most, members.size() - some.end)));
     some = {some.end, some.end + count};
     std::array<Layout, 2> layouts;
     std::array<Buffer, 2> buffers;
@@ -230,7 +241,8 @@ bool run_transforms(const Transform& transform, const Launch& first, const Membe
   return true;
 }
 
-[[maybe_unused]] const bool registered = transform_runners.add(DeviceKind::cuda, run_transform, run_transforms);
+[[maybe_unused]] const bool registered =
+    transform_runners.add(DeviceKind::cuda, run_transform, run_transforms);
 
 }  // namespace
 }  // namespace abreast::detail

@@ -179,7 +179,8 @@ class Tile {
     if (lap_ > 0) await(Route::passes - 1, lap_);
   }
   __forceinline__ void announce(int pass) const {
-    const bool is_awaited = pass + 1 < Route::passes || group_ + uint32(work_.ring) < uint32(work_.groups);
+    const bool is_awaited =
+        pass + 1 < Route::passes || group_ + uint32(work_.ring) < uint32(work_.groups);
     if (Route::passes == 1 || !is_awaited) return;
     __syncthreads();
     if (threadIdx.x == 0) add_one_and_release(counter(pass));
@@ -221,7 +222,8 @@ class Lines {
  public:
   using T = typename Route::T;
 
-  __forceinline__ Lines(const Work<Route>& work, const Tile<Route>& tile) : work_(work), tile_(tile) {
+  __forceinline__ Lines(const Work<Route>& work, const Tile<Route>& tile)
+      : work_(work), tile_(tile) {
     // Neighbouring threads take neighbouring elements of memory.
     const uint32 own = stride == 1 ? threadIdx.x / width : threadIdx.x % count;
     lane_ = stride == 1 ? threadIdx.x % width : threadIdx.x / count % width;
@@ -316,7 +318,8 @@ class Lines {
     return shared_[(at + at / held * gap + step / held * (held + gap)) * (stride == 1 ? 1 : count)];
   }
 
-  /// Passes on the results of butterflies of `radix` that have extended transforms of length `done`.
+  /// Passes on the results of butterflies of `radix` that have extended transforms of length
+  /// `done`.
   template <int done, int radix>
   __forceinline__ void trade() {
     if (has_traded_) __syncthreads();
@@ -325,8 +328,9 @@ class Lines {
     for (int k = 0; k < held; ++k) {
       const uint32 butterfly = lane_ + k % (held / radix) * width;
       const uint32 first = butterfly / done * (done * radix) + butterfly % done;
-      Complex<T>& place = done == 1 ? shared_[(lane_ * (held + gap) + k) * (stride == 1 ? 1 : count)]
-                                    : shared(first, k / (held / radix) * done);
+      Complex<T>& place = done == 1
+                              ? shared_[(lane_ * (held + gap) + k) * (stride == 1 ? 1 : count)]
+                              : shared(first, k / (held / radix) * done);
       if (has_line_) place = values_[k];
     }
     __syncthreads();

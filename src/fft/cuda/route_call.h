@@ -31,7 +31,9 @@ class RouteCall {
   /// Lets the passes follow each other as closely as they can with so many blocks running at once.
   void space_passes(int multiprocessors);
   Index blocks() const;
-  Index scratch_bytes() const { return tiles_.size() > 1 ? ring_ * planes_of_group_ * plane_bytes_ : 0; }
+  Index scratch_bytes() const {
+    return tiles_.size() > 1 ? ring_ * planes_of_group_ * plane_bytes_ : 0;
+  }
 
   /// The operands of each member.
   Words table() const;

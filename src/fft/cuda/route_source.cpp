@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <numbers>
 
-#include "support/knob.h"
 #include "support/layout.h"
 
 namespace abreast::detail {
@@ -46,14 +45,17 @@ class SiteWriter {
 }};
 
 )",
-                       fmt::arg("number", number), fmt::arg("fields", fields_), fmt::arg("load_fields", load_fields_), fmt::arg("loads", loads_),
+                       fmt::arg("number", number), fmt::arg("fields", fields_),
+                       fmt::arg("load_fields", load_fields_), fmt::arg("loads", loads_),
                        fmt::arg("given", comes_first_ ? point_ : 0), fmt::arg("points", points_),
                        fmt::arg("body", body_), fmt::arg("stores", stores_),
                        fmt::arg("handing_on", comes_last ? "" : "    x = " + value_ + ";\n"));
   }
 
  private:
-  std::string_view type_of(int slot) const { return type_name(route_.slots[slot].operand->layout.dtype); }
+  std::string_view type_of(int slot) const {
+    return type_name(route_.slots[slot].operand->layout.dtype);
+  }
 
   void add(const Action& action) {
     if (action.moves()) add_move(action);
@@ -64,7 +66,8 @@ class SiteWriter {
 
   std::string add_load(int slot) {
     load_fields_ += fmt::format(" {} s{};", type_of(slot), slot);
-    loads_ += fmt::format("    loads.s{0} = in.load<{1}>({0}, p{2});\n", slot, type_of(slot), point_);
+    loads_ +=
+        fmt::format("    loads.s{0} = in.load<{1}>({0}, p{2});\n", slot, type_of(slot), point_);
     return fmt::format("loads.s{}", slot);
   }
 
@@ -76,14 +79,14 @@ class SiteWriter {
 
   void add_move(const Action& action) {
     const int before = point_++;
-    const std::string line =
-        fmt::format("    const Place p{} = in.moved<{}>({}, p{});\n", comes_first_ ? before : point_,
-                    action.kind == Kind::roll, action.first, comes_first_ ? point_ : before);
+    const std::string line = fmt::format("    const Place p{} = in.moved<{}>({}, p{});\n",
+                                         comes_first_ ? before : point_, action.kind == Kind::roll,
+                                         action.first, comes_first_ ? point_ : before);
     points_.insert(comes_first_ ? 0 : points_.size(), line);
     if (action.kind != Kind::pad) return;
     add_statements(action);
-    body_ += fmt::format("    const auto {0} = p{1}.inside ? {2} : {0}{3};\n", name_, before, value_,
-                         route_.kernel_of(action).results[0]);
+    body_ += fmt::format("    const auto {0} = p{1}.inside ? {2} : {0}{3};\n", name_, before,
+                         value_, route_.kernel_of(action).results[0]);
     value_ = name_;
   }
 
@@ -95,9 +98,11 @@ class SiteWriter {
       }
       const int slot = route_.bindings[action.first + instruction.slot];
       if (slot == Route::none) return value_;
-      if (instruction.code == Code::position) return fmt::format("in.position({}, p{})", slot, point_);
+      if (instruction.code == Code::position)
+        return fmt::format("in.position({}, p{})", slot, point_);
       if (instruction.code == Code::load) return add_load(slot);
-      return fmt::format("in.element<{}>({}, p{}, {}{})", type, slot, point_, name_, instruction.inputs[0]);
+      return fmt::format("in.element<{}>({}, p{}, {}{})", type, slot, point_, name_,
+                         instruction.inputs[0]);
     });
   }
 
@@ -130,7 +135,8 @@ std::string sites_of(const Route& route) {
   std::string text;
   const Action* first = route.actions.begin();
   for (int site = 0; site <= route.transforms; ++site) {
-    const Action* end = std::ranges::find(first, route.actions.end(), Kind::transform, &Action::kind);
+    const Action* end =
+        std::ranges::find(first, route.actions.end(), Kind::transform, &Action::kind);
     text += SiteWriter(route, {first, end}, site == 0).text(site, site == route.transforms);
     if (site < route.transforms) first = end + 1;
   }
@@ -147,10 +153,12 @@ std::string passes_of(const Route& route, const Tiling& tiling) {
   std::string text;
   for (std::size_t pass = 0; pass < axes.size(); ++pass) {
     const Tiling::Axis& axis = tiling.axes[axes[pass]];
-    std::string body = pass == 0 ? "lines.visit<Site0>();" : fmt::format("lines.take_from({});", pass - 1);
+    std::string body =
+        pass == 0 ? "lines.visit<Site0>();" : fmt::format("lines.take_from({});", pass - 1);
     if (pass <= turning) body += fmt::format(" lines.transform({});", is_inverse[0]);
     if (route.transforms == 2 && pass == turning) body += " lines.visit<Site1>();";
-    if (route.transforms == 2 && pass >= turning) body += fmt::format(" lines.transform({});", is_inverse[1]);
+    if (route.transforms == 2 && pass >= turning)
+      body += fmt::format(" lines.transform({});", is_inverse[1]);
     body += pass + 1 == axes.size() ? fmt::format(" lines.visit<Site{}>();", route.transforms)
                                     : fmt::format(" lines.hand_on({});", pass);
     text += fmt::format(R"(  if (tile.pass() == {0}) {{
@@ -166,7 +174,8 @@ std::string passes_of(const Route& route, const Tiling& tiling) {
 
 std::string choice_by_axis(const Shape& values) {
   std::string text;
-  for (std::size_t axis = 0; axis + 1 < values.size(); ++axis) text += fmt::format("axis == {} ? {} : ", axis, values[axis]);
+  for (std::size_t axis = 0; axis + 1 < values.size(); ++axis)
+    text += fmt::format("axis == {} ? {} : ", axis, values[axis]);
   return text + std::to_string(values.back());
 }
 
@@ -184,7 +193,6 @@ std::string key_of(const Route& route, Tiling::Aim aim, const RouteVariant& vari
   std::string key = "route";
   key.reserve(512);
   key += {static_cast<char>(aim), static_cast<char>(route.form->single_precision)};
-  key += std::to_string(knob("GEN", 0));
   append_bytes(key, &variant, 1);
   append_bytes(key, route.form->lengths.data(), route.rank());
   append_bytes(key, route.actions.data(), route.actions.size());
@@ -222,10 +230,11 @@ using Value = Complex<Route::T>;
 
 }}
 )",
-      fmt::arg("type", route.form->single_precision ? "float" : "double"), fmt::arg("rank", route.rank()),
-      fmt::arg("size", product(lengths)), fmt::arg("passes", axes_of_passes(route).size()),
-      fmt::arg("threads", tiling.threads), fmt::arg("slots", route.slots.size()),
-      fmt::arg("constants", route.constants), fmt::arg("moves", route.moves.size() / route.rank()),
+      fmt::arg("type", route.form->single_precision ? "float" : "double"),
+      fmt::arg("rank", route.rank()), fmt::arg("size", product(lengths)),
+      fmt::arg("passes", axes_of_passes(route).size()), fmt::arg("threads", tiling.threads),
+      fmt::arg("slots", route.slots.size()), fmt::arg("constants", route.constants),
+      fmt::arg("moves", route.moves.size() / route.rank()),
       fmt::arg("batch_rank", variant.batch_rank), fmt::arg("counters", route_counters),
       fmt::arg("has_members", variant.has_members != 0), fmt::arg("dense", variant.dense),
       fmt::arg("touched_once", variant.touched_once), fmt::arg("lengths", choice_by_axis(lengths)),
@@ -240,7 +249,8 @@ std::vector<std::complex<long double>> twiddles_for(std::span<const int> radices
   for (const int radix : radices.subspan(1)) {
     for (int power = 1; power < radix; power *= 2) {
       for (int k = 0; k < done; ++k) {
-        table.push_back(std::polar(1.0L, -2 * std::numbers::pi_v<long double> * k * power / (done * radix)));
+        table.push_back(
+            std::polar(1.0L, -2 * std::numbers::pi_v<long double> * k * power / (done * radix)));
       }
     }
     done *= radix;

@@ -6,7 +6,6 @@
 
 #include "devices/cuda/cuda_device.h"
 #include "fft/cuda/route_call.h"
-#include "support/knob.h"
 #include "support/settings.h"
 #include "support/units.h"
 
@@ -23,13 +22,15 @@ constexpr Index bytes_for_each_call = 4 * MiB;
 /// What the routes of one device share. It is small, and not counted among the arrays.
 class Shared {
  public:
-  explicit Shared(const Turn& turn) : counters_(turn.keep(std::vector<std::uint32_t>(Index{2} * route_counters))) {}
+  explicit Shared(const Turn& turn)
+      : counters_(turn.keep(std::vector<std::uint32_t>(Index{2} * route_counters))) {}
 
   bool is_worth_compiling(const std::string& key, Index bytes) {
     if (work_by_key_.size() > 4096) work_by_key_.clear();
     Index& so_far = work_by_key_[key];
     so_far = std::min(so_far + bytes, bytes_worth_compiling);
-    return settings().fuse_transforms.value_or(so_far == bytes_worth_compiling && !settings().repeatable);
+    return settings().fuse_transforms.value_or(so_far == bytes_worth_compiling &&
+                                               !settings().repeatable);
   }
 
   Address twiddles(const Turn& turn, const Tiling::Axis& axis, bool single) {
@@ -38,8 +39,9 @@ class Shared {
     Address& address = twiddles_[{single, key}];
     if (address != 0) return address;
     const std::vector<std::complex<long double>> table = twiddles_for(axis.radices);
-    return address = single ? turn.keep(std::vector<std::complex<float>>(table.begin(), table.end()))
-                            : turn.keep(std::vector<std::complex<double>>(table.begin(), table.end()));
+    return address = single
+                         ? turn.keep(std::vector<std::complex<float>>(table.begin(), table.end()))
+                         : turn.keep(std::vector<std::complex<double>>(table.begin(), table.end()));
   }
 
   /// Each launch clears the other set of counters.
@@ -56,7 +58,6 @@ class Shared {
 };
 
 bool try_route(RouteCall& call, const Launch& launch) {
-  if (knob("OWN", 1) == 0) return false;
   const Turn turn(launch);
   const Tiling& tiling = call.tiling();
   call.space_passes(turn.setup().partition.sms);
@@ -66,18 +67,23 @@ bool try_route(RouteCall& call, const Launch& launch) {
   }
   Shared& shared = turn.state<Shared>();
   const std::string key = call.key();
-  if (!shared.is_worth_compiling(key, call.bytes() + bytes_for_each_call * std::max<Index>(call.members(), 1))) return false;
+  if (!shared.is_worth_compiling(
+          key, call.bytes() + bytes_for_each_call * std::max<Index>(call.members(), 1)))
+    return false;
 
   CUfunction function = turn.function(key, [&] { return call.source(); }, launch.compiles);
   const Buffer table = call.members() > 0 ? turn.table(call.table()) : Buffer();
-  const Buffer scratch = call.scratch_bytes() > 0
-                             ? NoRoomToStart::during([&] { return turn.memory().allocate(call.scratch_bytes()); })
-                             : Buffer();
-  RouteCall::Resources resources = {{}, table.address(), scratch.address(), shared.counters(false), shared.counters(true)};
+  const Buffer scratch =
+      call.scratch_bytes() > 0
+          ? NoRoomToStart::during([&] { return turn.memory().allocate(call.scratch_bytes()); })
+          : Buffer();
+  RouteCall::Resources resources = {
+      {}, table.address(), scratch.address(), shared.counters(false), shared.counters(true)};
   for (const Tiling::Axis& axis : tiling.axes) {
     resources.twiddles.push_back(shared.twiddles(turn, axis, call.form().single_precision));
   }
-  turn.launch(function, {call.blocks(), tiling.threads, 1, tiling.shared_bytes}, call.words(resources));
+  turn.launch(function, {call.blocks(), tiling.threads, 1, tiling.shared_bytes},
+              call.words(resources));
   if (call.scratch_bytes() > 0) shared.swap_counters();
   return true;
 }

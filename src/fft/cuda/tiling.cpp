@@ -4,7 +4,6 @@
 #include <bit>
 #include <numeric>
 
-#include "support/knob.h"
 #include "support/layout.h"
 #include "support/units.h"
 
@@ -40,11 +39,13 @@ Radices radices_for(int length, int held) {
 
 /// As few as there can be if a thread holds up to `wanted` elements, or failing that, a few more.
 Radices best_radices(int length, int wanted, int most_width) {
-  const int least_width = length >= 64 ? knob("WIDTH", 8) : 4;
+  const int least_width = length >= 64 ? 8 : 4;
   Radices best;
   for (int held = 2; held <= most_held && (held <= wanted || best.empty()); ++held) {
     const int width = length / held;
-    if (length % held != 0 || width > most_width || (width < least_width && (width < 2 || !best.empty()))) continue;
+    if (length % held != 0 || width > most_width ||
+        (width < least_width && (width < 2 || !best.empty())))
+      continue;
     const Radices radices = radices_for(length, held);
     // Wide lines need large blocks, of which few run side by side.
     const bool is_better = best.empty() || radices.size() < best.size() ||
@@ -55,7 +56,7 @@ Radices best_radices(int length, int wanted, int most_width) {
 }
 
 /// Gives each axis its lines, and returns how quick that is, in no particular unit.
-double fill_block(Tiling& tiling, const Transform::Form& form, int threads) {
+double fill_block(Tiling& tiling, const Transform::Form& form, int threads, int spare_registers) {
   const int size = form.single_precision ? 8 : 16;
   tiling.threads = threads;
   tiling.shared_bytes = 0;
@@ -73,9 +74,10 @@ double fill_block(Tiling& tiling, const Transform::Form& form, int threads) {
     const int sectors = are_columns ? axis.lines * size / sector_bytes : 4;
     slowness += 1 / (axis.lines * width * (sectors >= 4 ? 1 : (sectors >= 2 ? 0.79 : 0.62)));
     tiling.shared_bytes = std::max(tiling.shared_bytes, axis.lines * (length + width) * size);
-    registers = std::max(registers, axis.radices[0] * size / 4 + knob("REGS", 48));
+    registers = std::max(registers, axis.radices[0] * size / 4 + spare_registers);
   }
-  tiling.blocks_on_multiprocessor = std::max(65536 / (threads * registers), 1);
+  // Each quarter of a multiprocessor has 512 registers for each lane.
+  tiling.blocks_on_multiprocessor = std::max(512 / registers * 4 * 32 / threads, 1);
   // A block that is alone leaves its multiprocessor idle whenever it waits.
   return (tiling.blocks_on_multiprocessor == 1 ? 0.85 : tiling.blocks_on_multiprocessor) / slowness;
 }
@@ -86,30 +88,33 @@ bool Tiling::serves(const Transform::Form& form) {
   return std::ranges::all_of(form.lengths, is_served) && product(form.lengths) <= 16 * MiB;
 }
 
-std::optional<Tiling> Tiling::of(const Transform::Form& form, Aim aim) {
+std::optional<Tiling> Tiling::of(const Transform::Form& form, Aim aim, int transforms) {
   const int size = form.single_precision ? 8 : 16;
-  const int wanted = aim == Aim::latency ? knob("SMALLHELD", 8) : knob("HELD", aim == Aim::bandwidth && size == 8 ? 32 : knob("HEAVY", 16));
+  const int wanted = aim == Aim::bandwidth ? 256 / size : 8;
+  // With fewer, the compiler spills.
+  const int spare_registers = aim != Aim::bandwidth ? 40 : (transforms == 1 ? 48 : 64);
   Tiling tiling;
   for (const Index& length : form.lengths) {
     const int least_lines = &length == &form.lengths.back() ? 1 : sector_bytes / size;
-    tiling.axes.push_back({best_radices(static_cast<int>(length), wanted, most_threads / least_lines)});
+    tiling.axes.push_back(
+        {best_radices(static_cast<int>(length), wanted, most_threads / least_lines)});
     if (tiling.axes.back().radices.empty()) return std::nullopt;
   }
   if (aim == Aim::latency) {
-    int threads = knob("SMALLTHREADS", 64);
-    while (fill_block(tiling, form, threads) == 0) threads += 32;
+    int threads = 64;
+    while (fill_block(tiling, form, threads, spare_registers) == 0) threads += 32;
     tiling.blocks_on_multiprocessor = 1;
     return tiling;
   }
   int best = 0;
   double best_speed = 0;
   for (int threads = 128; threads <= most_threads; threads += 32) {
-    const double speed = fill_block(tiling, form, threads);
+    const double speed = fill_block(tiling, form, threads, spare_registers);
     if (speed <= best_speed) continue;
     best = threads;
     best_speed = speed * 1.02;
   }
-  fill_block(tiling, form, knob("THREADS", best));
+  fill_block(tiling, form, best, spare_registers);
   return tiling;
 }
 

@@ -24,7 +24,7 @@ struct Tiling {
   /// A quick test that all lengths pass for which there is a tiling.
   static bool serves(const Transform::Form& form);
   /// Empty for lengths that are left to cuFFT.
-  static std::optional<Tiling> of(const Transform::Form& form, Aim aim);
+  static std::optional<Tiling> of(const Transform::Form& form, Aim aim, int transforms);
 
   SmallVector<Axis, Transform::most_axes> axes;
   int threads = 0;

@@ -3,26 +3,22 @@
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 
-#include <complex>
-#include <numeric>
 #include <vector>
 
 #include "devices/cuda/cuda_device.h"
+#include "linalg/cuda/blas_types.h"
+#include "linalg/cuda/listed_products.h"
+#include "linalg/cuda/split_product.h"
 #include "linalg/tasks.h"
 #include "support/fail.h"
 #include "support/settings.h"
-#include "linalg/cuda/split_product.h"
 
 namespace abreast::detail {
 namespace {
 
 using Turn = CudaDevice::Turn;
 
-void check(cublasStatus_t status) {
-  if (status == CUBLAS_STATUS_SUCCESS) return;
-  fail(status == CUBLAS_STATUS_ALLOC_FAILED ? Error::Kind::memory : Error::Kind::device,
-       "cuBLAS: {}", cublasGetStatusString(status));
-}
+using detail::check;
 
 void check(cusolverStatus_t status) {
   if (status == CUSOLVER_STATUS_SUCCESS) return;
@@ -69,6 +65,8 @@ struct Blas {
   cublasHandle_t handle;
 };
 
+cublasHandle_t blas(const Turn& turn) { return turn.library<Blas>().handle; }
+
 struct Solver {
   explicit Solver(const Turn& turn) : handle(create(cusolverDnCreate, turn)) {
     check(cusolverDnSetStream(handle, turn.stream()));
@@ -76,76 +74,48 @@ struct Solver {
   cusolverDnHandle_t handle;
 };
 
-bool is_single(DType dtype) { return real_type(dtype) == DType::float32; }
+// cuBLAS is column-major, so it is asked for the transposed products, with the factors swapped.
 
-cudaDataType data_type(DType dtype) {
-  if (is_complex(dtype)) return is_single(dtype) ? CUDA_C_32F : CUDA_C_64F;
-  return is_single(dtype) ? CUDA_R_32F : CUDA_R_64F;
+/// So many members that lie evenly spaced.
+void run_series(const ProductBatch& p, Index first, int count, const Turn& turn) {
+  const auto stride = [&](std::size_t argument) { return p.space.inner_stride(argument); };
+  const cudaDataType type = data_type(p.dtype);
+  const void* zero = address_of_factor(0, p.dtype);
+  const void* one = address_of_factor(1, p.dtype);
+  const void* a = pointer_to(p.address(0, first));
+  const void* b = pointer_to(p.address(1, first));
+  void* c = pointer_to(p.address(2, first));
+  check(count == 1 ? cublasGemmEx(blas(turn), flag(p.b), flag(p.a), p.n, p.m, p.k, one, b, type,
+                                  p.b.leading, a, type, p.a.leading, zero, c, type, p.n,
+                                  compute_type(p.dtype), CUBLAS_GEMM_DEFAULT)
+                   : cublasGemmStridedBatchedEx(
+                         blas(turn), flag(p.b), flag(p.a), p.n, p.m, p.k, one, b, type, p.b.leading,
+                         stride(1), a, type, p.a.leading, stride(0), zero, c, type, p.n, stride(2),
+                         count, compute_type(p.dtype), CUBLAS_GEMM_DEFAULT));
 }
 
-cublasOperation_t flag(const BlasMatrix& matrix) {
-  return matrix.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+/// As `try_listed_products`, for any version of cuBLAS.
+void run_listed(const ProductBatch& p, Address table, int count, const Turn& turn) {
+  const cudaDataType type = data_type(p.dtype);
+  void** a = pointer_to<void*>(table);
+  void** b = a + count;
+  check(cublasGemmBatchedEx(blas(turn), flag(p.b), flag(p.a), p.n, p.m, p.k,
+                            address_of_factor(1, p.dtype), b, type, p.b.leading, a, type,
+                            p.a.leading, address_of_factor(0, p.dtype), b + count, type, p.n, count,
+                            compute_type(p.dtype), CUBLAS_GEMM_DEFAULT));
 }
-
-/// cuBLAS is column-major, so it is asked for the transposed products, with the factors swapped.
-class Gemm {
- public:
-  Gemm(const ProductBatch& p, const Turn& turn)
-      : p_(p),
-        handle_(turn.state<Blas>().handle),
-        type_(data_type(p.dtype)),
-        compute_(is_single(p.dtype) ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F),
-        one_(is_single(p.dtype) ? static_cast<const void*>(&singles[0]) : &doubles[0]),
-        zero_(is_single(p.dtype) ? static_cast<const void*>(&singles[1]) : &doubles[1]) {}
-
-  /// So many members that lie evenly spaced.
-  void run_series(Index first, int count) const {
-    const auto stride = [&](std::size_t argument) { return p_.space.inner_stride(argument); };
-    const void* a = pointer_to(p_.address(0, first));
-    const void* b = pointer_to(p_.address(1, first));
-    void* c = pointer_to(p_.address(2, first));
-    check(count == 1 ? cublasGemmEx(handle_, flag(p_.b), flag(p_.a), p_.n, p_.m, p_.k, one_, b, type_,
-                                    p_.b.leading, a, type_, p_.a.leading, zero_, c, type_, p_.n,
-                                    compute_, CUBLAS_GEMM_DEFAULT)
-                     : cublasGemmStridedBatchedEx(
-                           handle_, flag(p_.b), flag(p_.a), p_.n, p_.m, p_.k, one_, b, type_, p_.b.leading,
-                           stride(1), a, type_, p_.a.leading, stride(0), zero_, c, type_, p_.n,
-                           stride(2), count, compute_, CUBLAS_GEMM_DEFAULT));
-  }
-
-  /// `table` has the addresses of all first factors, then of the second, then of the results.
-  void run_listed(Address table, int count) const {
-    void** a = pointer_to<void*>(table);
-    void** b = a + count;
-    check(cublasGemmBatchedEx(handle_, flag(p_.b), flag(p_.a), p_.n, p_.m, p_.k, one_, b, type_,
-                              p_.b.leading, a, type_, p_.a.leading, zero_, b + count, type_, p_.n, count,
-                              compute_, CUBLAS_GEMM_DEFAULT));
-  }
-
- private:
-  // A complex number starts with its real part, so these serve real products too.
-  static constexpr std::complex<float> singles[] = {1, 0};
-  static constexpr std::complex<double> doubles[] = {1, 0};
-
-  const ProductBatch& p_;
-  cublasHandle_t handle_;
-  cudaDataType type_;
-  cublasComputeType_t compute_;
-  const void* one_;
-  const void* zero_;
-};
 
 void run_product(const Product& /*product*/, const Launch& launch) {
   const ProductBatch p(launch);
   const Turn turn(launch);
-  const Gemm gemm(p, turn);
   const bool may_split = is_worth_splitting(p, turn);
-  const bool runs_forward = std::min({p.space.inner_stride(0), p.space.inner_stride(1), p.space.inner_stride(2)}) >= 0;
+  const bool runs_forward =
+      std::min({p.space.inner_stride(0), p.space.inner_stride(1), p.space.inner_stride(2)}) >= 0;
   const Index most = runs_forward && !may_split ? largest_blas_extent : 1;
   p.space.for_each_run(p.members, [&](Range run) {
     for (Index first = run.begin; first < run.end; first += most) {
       if (may_split && try_split_product(p, first, launch, turn)) continue;
-      gemm.run_series(first, static_cast<int>(std::min(most, run.end - first)));
+      run_series(p, first, static_cast<int>(std::min(most, run.end - first)), turn);
     }
   });
 }
@@ -153,28 +123,30 @@ void run_product(const Product& /*product*/, const Launch& launch) {
 bool run_products(const Product& /*product*/, const Launch& first, const Members& members) {
   const ProductBatch p(first);
   const Turn turn(first);
-  // Large products hide the cost of their calls, and get better kernels one by one.
-  if (p.members.size() > 64 || 1.0 * p.m * p.n * p.k > 6e8) return false;
-  // cuBLAS cannot see these addresses, and expects them to be as aligned as the rows are.
-  const Index leading[] = {p.a.leading, p.b.leading, p.n};
+  if (p.members.size() > 64 || is_worth_splitting(p, turn)) return false;
   std::vector<Index> addresses;
   addresses.reserve(3 * members.size() * p.members.size());
+  Index all_bits = 256;
   for (std::size_t argument = 0; argument < 3; ++argument) {
-    const Index alignment = std::gcd(16, leading[argument] * itemsize(p.dtype));
     for (Index own = p.members.begin; own < p.members.end; ++own) {
       const Address within = p.address(argument, own) - first.arguments[argument].address();
       for (Index member = 0; member < members.size(); ++member) {
-        addresses.push_back(static_cast<Index>(members.addresses[3 * member + argument] + within));
-        if ((addresses.back() & (alignment - 1)) != 0) return false;
+        all_bits |= addresses.emplace_back(members.addresses[3 * member + argument] + within);
       }
     }
   }
-  Gemm(p, turn).run_listed(turn.table(addresses).address(), static_cast<int>(addresses.size() / 3));
+  const Index alignment = all_bits & -all_bits;
+  const auto count = static_cast<int>(addresses.size() / 3);
+  const Buffer table = turn.table(addresses);
+  if (try_listed_products(p, table.address(), count, alignment, turn)) return true;
+  // cuBLAS cannot see the addresses, and may count on this.
+  if (alignment < 16) return false;
+  run_listed(p, table.address(), count, turn);
   return true;
 }
 
 void solve_one_by_one(const SolveBatch& batch, const Launch& launch, const Turn& turn) {
-  cusolverDnHandle_t handle = turn.state<Solver>().handle;
+  cusolverDnHandle_t handle = turn.library<Solver>().handle;
   Memory& memory = launch.device.memory();
   const cudaDataType type = data_type(batch.dtype);
   const Index n = batch.n;
@@ -202,7 +174,7 @@ void solve_one_by_one(const SolveBatch& batch, const Launch& launch, const Turn&
 template <class T, class Getrf, class Getrs>
 void solve_together(const SolveBatch& batch, const Launch& launch, const Turn& turn, Getrf getrf,
                     Getrs getrs) {
-  cublasHandle_t handle = turn.state<Blas>().handle;
+  cublasHandle_t handle = blas(turn);
   Memory& memory = launch.device.memory();
   const int n = batch.n;
   constexpr Index most = 1 << 15;
@@ -241,8 +213,9 @@ void run_solve(const Solve& /*solve*/, const Launch& launch) {
   }
 }
 
-[[maybe_unused]] const bool registered = product_runners.add(DeviceKind::cuda, run_product, run_products) &&
-                                         solve_runners.add(DeviceKind::cuda, run_solve);
+[[maybe_unused]] const bool registered =
+    product_runners.add(DeviceKind::cuda, run_product, run_products) &&
+    solve_runners.add(DeviceKind::cuda, run_solve);
 
 }  // namespace
 }  // namespace abreast::detail

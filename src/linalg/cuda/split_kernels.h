@@ -14,7 +14,7 @@ namespace abreast::kernels::split {
 constexpr int slice = 32;
 
 struct Tally {
-  uint32 largest;  ///< the bits of the largest magnitude, which order as the numbers do, NaN last
+  uint32 largest;   ///< the bits of the largest magnitude, which order as the numbers do, NaN last
   uint32 sizeable;  ///< how many elements have at least 1/32 of it
 
   __forceinline__ int exponent() const { return largest == 0 ? 0 : int(largest >> 23) - 127; }
@@ -44,8 +44,8 @@ struct Factor {
   }
 };
 
-/// A warp's share of a factor: 16 lines and 4 slices. A thread has 8 terms of 2 lines in each slice.
-/// The order of the terms does not matter, as long as it is the same in both factors.
+/// A warp's share of a factor: 16 lines and 4 slices. A thread has 8 terms of 2 lines in each
+/// slice. The order of the terms does not matter, as long as it is the same in both factors.
 struct Patch {
   static constexpr int slices = 4;
 
@@ -60,12 +60,15 @@ struct Patch {
     for (int s = 0; s < slices; ++s) {
 #pragma unroll
       for (int i = 0; i < 16; ++i) {
-        values[s][i / 8][i % 8] = factor.at(line(i / 8), (first_slice + s) * slice + i % 8 * 4 + threadIdx.x % 4);
+        values[s][i / 8][i % 8] =
+            factor.at(line(i / 8), (first_slice + s) * slice + i % 8 * 4 + threadIdx.x % 4);
       }
     }
   }
 
-  __forceinline__ int line(int half) const { return band * 16 + half * 8 + int(threadIdx.x % 32 / 4); }
+  __forceinline__ int line(int half) const {
+    return band * 16 + half * 8 + int(threadIdx.x % 32 / 4);
+  }
 
   int band;
   int first_slice;
@@ -82,7 +85,8 @@ struct Measure : Factor {
       for (int i = 0; i < Patch::slices * 8; ++i) {
         largest = max(largest, __float_as_uint(patch.values[i / 8][half][i % 8]) & 0x7fffffffU);
       }
-      for (int distance = 1; distance < 4; distance *= 2) largest = max(largest, __shfl_xor_sync(~0U, largest, distance));
+      for (int distance = 1; distance < 4; distance *= 2)
+        largest = max(largest, __shfl_xor_sync(~0U, largest, distance));
       if (threadIdx.x % 4 == 0) atomicMax(&tallies[patch.line(half)].largest, largest);
     }
   }
@@ -119,7 +123,8 @@ struct Pack : Factor {
         sizeable += 32 * fabsf(value) >= __uint_as_float(measured.largest) ? 1 : 0;
         value *= measured.scale();
       }
-      for (int distance = 1; distance < 4; distance *= 2) sizeable += __shfl_xor_sync(~0U, sizeable, distance);
+      for (int distance = 1; distance < 4; distance *= 2)
+        sizeable += __shfl_xor_sync(~0U, sizeable, distance);
       if (threadIdx.x % 4 == 0) atomicAdd(&tally.sizeable, sizeable);
     }
 #pragma unroll
@@ -157,9 +162,11 @@ struct Judge {
 
   /// If three quarters of each line are sizeable, half the terms of each sum are.
   __forceinline__ void judge_lines(const Factor& factor) const {
-    for (int64 line = blockIdx.x * blockDim.x + threadIdx.x; line < factor.lines; line += gridDim.x * blockDim.x) {
+    for (int64 line = blockIdx.x * blockDim.x + threadIdx.x; line < factor.lines;
+         line += gridDim.x * blockDim.x) {
       const Tally tally = factor.tallies[line];
-      if (abs(tally.exponent()) > 40 || 4 * int64(tally.sizeable) < 3 * factor.length) atomicAdd(&doubts[0], 1);
+      if (abs(tally.exponent()) > 40 || 4 * int64(tally.sizeable) < 3 * factor.length)
+        atomicAdd(&doubts[0], 1);
     }
   }
 
@@ -199,7 +206,8 @@ struct Judge {
   }
 };
 
-/// A warp has `down` by `across` bands of 16 lines, and a block `warps_down` by `warps_across` warps.
+/// A warp has `down` by `across` bands of 16 lines, and a block `warps_down` by `warps_across`
+/// warps.
 struct Multiply {
   static constexpr int down = 4;
   static constexpr int across = 4;
@@ -231,13 +239,16 @@ struct Multiply {
   template <int bands>
   __forceinline__ void start_copy(Fragments (&to)[bands], const Fragments* from) const {
     constexpr int pieces = sizeof(Fragments) / 16;
-    const uint4* source = reinterpret_cast<const uint4*>(from + threadIdx.x / pieces * a.slices()) + threadIdx.x % pieces;
-    const auto target = uint32(__cvta_generic_to_shared(reinterpret_cast<uint4*>(to) + threadIdx.x));
+    const uint4* source = reinterpret_cast<const uint4*>(from + threadIdx.x / pieces * a.slices()) +
+                          threadIdx.x % pieces;
+    const auto target =
+        uint32(__cvta_generic_to_shared(reinterpret_cast<uint4*>(to) + threadIdx.x));
 #pragma unroll
     for (int band = 0; band < bands; band += threads / pieces) {
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(target + band * int(sizeof(Fragments))),
-                   "l"(source + int64(band * pieces) * a.slices())
-                   : "memory");
+      asm volatile(
+          "cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(target + band * int(sizeof(Fragments))),
+          "l"(source + int64(band * pieces) * a.slices())
+          : "memory");
     }
   }
 
@@ -259,7 +270,8 @@ struct Multiply {
     uint4 low[2];
   };
 
-  static __forceinline__ void add_slice(Totals& totals, const Fragments* rows, const Fragments* columns) {
+  static __forceinline__ void add_slice(Totals& totals, const Fragments* rows,
+                                        const Fragments* columns) {
     Held right[across];
 #pragma unroll
     for (int j = 0; j < across; ++j) right[j] = Held(columns[j]);
@@ -276,7 +288,8 @@ struct Multiply {
           add_product(sum, left.high[part], right[j / 2].low[part], j % 2);
         }
 #pragma unroll
-        for (int part = 0; part < 2; ++part) add_product(sum, left.high[part], right[j / 2].high[part], j % 2);
+        for (int part = 0; part < 2; ++part)
+          add_product(sum, left.high[part], right[j / 2].high[part], j % 2);
 #pragma unroll
         for (int k = 0; k < 4; ++k) totals[i][j][k] += sum[k];
       }
@@ -288,8 +301,8 @@ struct Multiply {
     return __uint_as_float(k % 2 == 0 ? pair << 16 : pair & 0xffff0000U);
   }
 
-  /// Moves the leading digits of the totals aside. Each addition is rounded by the size of its total,
-  /// which so stays small however long the lines are.
+  /// Moves the leading digits of the totals aside. Each addition is rounded by the size of its
+  /// total, which so stays small however long the lines are.
   static __forceinline__ void deposit(Totals& totals, Shared& shared) {
 #pragma unroll
     for (int i = 0; i < 2 * down * across; ++i) {
@@ -297,7 +310,8 @@ struct Multiply {
       uint2& place = shared.deposits[i / (2 * across)][i % (2 * across)][threadIdx.x];
       const uint2 before = place;
       const auto sum = [&](int k) { return __float_as_uint(deposited(before, k) + own[k]); };
-      const uint2 after = {__byte_perm(sum(0), sum(1), 0x7632), __byte_perm(sum(2), sum(3), 0x7632)};
+      const uint2 after = {__byte_perm(sum(0), sum(1), 0x7632),
+                           __byte_perm(sum(2), sum(3), 0x7632)};
 #pragma unroll
       for (int k = 0; k < 4; ++k) own[k] += deposited(before, k) - deposited(after, k);
       place = after;
@@ -320,7 +334,8 @@ struct Multiply {
     const auto fetch = [&](int number) {
       if (number < a.slices()) {
         start_copy(ring[number % stages].a, a.parts + int64(first_row_band) * a.slices() + number);
-        start_copy(ring[number % stages].b, b.parts + int64(first_column_band) * a.slices() + number);
+        start_copy(ring[number % stages].b,
+                   b.parts + int64(first_column_band) * a.slices() + number);
       }
       asm volatile("cp.async.commit_group;" ::: "memory");
     };
@@ -339,7 +354,8 @@ struct Multiply {
       const Stage& stage = ring[number % stages];
       add_slice(totals, stage.a + own_row_band, stage.b + own_column_band);
       // Warps that share tensor cores take turns, so that these stay busy.
-      if ((number + threadIdx.x / 128 * 8) % slices_between_deposits == slices_between_deposits - 1) deposit(totals, shared);
+      if ((number + threadIdx.x / 128 * 8) % slices_between_deposits == slices_between_deposits - 1)
+        deposit(totals, shared);
     }
 
 #pragma unroll
@@ -348,9 +364,11 @@ struct Multiply {
       const float unscale = a.tallies[row].unscale();
 #pragma unroll
       for (int j = 0; j < 4 * across; ++j) {
-        const int64 column = (first_column_band + own_column_band) * 16 + j / 2 * 8 + threadIdx.x % 4 * 2 + j % 2;
+        const int64 column =
+            (first_column_band + own_column_band) * 16 + j / 2 * 8 + threadIdx.x % 4 * 2 + j % 2;
         const int k = i % 2 * 2 + j % 2;
-        const float sum = deposited(shared.deposits[i / 2][j / 2][threadIdx.x], k) + totals[i / 2][j / 2][k];
+        const float sum =
+            deposited(shared.deposits[i / 2][j / 2][threadIdx.x], k) + totals[i / 2][j / 2][k];
         const float value = sum * unscale * Tally{__ldg(&b.tallies[column].largest), 0}.unscale();
         if (row < a.lines && column < b.lines) result[row * b.lines + column] = value;
       }

@@ -60,7 +60,8 @@ class SplitProduct {
   void split() const {
     check(cuMemsetD8Async(room_.address(), 0, parts_start(0), turn_.stream()), "fill memory");
     for (std::size_t i = 0; i < 2; ++i) {
-      const Index warps = factors_[i].padded_lines() / patch_lines * divide_up(length_, patch_terms);
+      const Index warps =
+          factors_[i].padded_lines() / patch_lines * divide_up(length_, patch_terms);
       Words words;
       append_factor(words, i);
       start("Measure", {warps / (threads / 32), threads}, words);
@@ -77,25 +78,29 @@ class SplitProduct {
   }
 
   void multiply() const {
-    const Index tiles = divide_up(factors_[0].lines, tile_rows) * divide_up(factors_[1].lines, tile_columns);
+    const Index tiles =
+        divide_up(factors_[0].lines, tile_rows) * divide_up(factors_[1].lines, tile_columns);
     start("Multiply", {tiles, threads, 1, shared_bytes}, both_factors_and(result_));
   }
 
  private:
   // The room has the doubts, then each factor's tallies, then each factor's parts.
   Index lines_before(std::size_t factor) const {
-    return (factor > 0 ? factors_[0].padded_lines() : 0) + (factor > 1 ? factors_[1].padded_lines() : 0);
+    return (factor > 0 ? factors_[0].padded_lines() : 0) +
+           (factor > 1 ? factors_[1].padded_lines() : 0);
   }
   Index tallies_start(std::size_t factor) const { return 256 + lines_before(factor) * tally_bytes; }
   Index parts_start(std::size_t factor) const {
-    return tallies_start(2) + lines_before(factor) * round_up(length_, slice) * Index{sizeof(float)};
+    return tallies_start(2) +
+           lines_before(factor) * round_up(length_, slice) * Index{sizeof(float)};
   }
 
   void append_factor(Words& words, std::size_t i) const {
     const auto& [first, lines, leading, contiguous] = factors_[i];
     const auto room = static_cast<Index>(room_.address());
-    for (const Index word : {static_cast<Index>(first), lines, contiguous ? leading : 1, contiguous ? 1 : leading,
-                             length_, room + tallies_start(i), room + parts_start(i)}) {
+    for (const Index word :
+         {static_cast<Index>(first), lines, contiguous ? leading : 1, contiguous ? 1 : leading,
+          length_, room + tallies_start(i), room + parts_start(i)}) {
       words.push_back(word);
     }
   }
@@ -142,7 +147,8 @@ bool is_worth_splitting(const ProductBatch& p, const Turn& turn) {
          attribute(setup.card, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO) <= 2;
 }
 
-bool try_split_product(const ProductBatch& products, Index member, const Launch& launch, const Turn& turn) {
+bool try_split_product(const ProductBatch& products, Index member, const Launch& launch,
+                       const Turn& turn) {
   SplitProduct product(products, member, launch, turn);
   if (!product.find_room()) return false;
   product.split();
