@@ -13,7 +13,7 @@ import balance
 import endurance
 import libraries
 import overheads
-import ptychography
+import reconstruction
 from jobs import CHAIN, JOBS
 from race import Result, race
 
@@ -64,7 +64,7 @@ def measure(target: str, program: Path) -> Iterator[Result]:
         "default": lambda: balance.default_list(range(2, 8)),
         "huge": lambda: balance.default_list(range(8, 10)),
         "streaming": lambda: in_cpp(program, "streaming"),
-        "ptychography": ptychography.sweeps,
+        "ptychography": reconstruction.sweeps,
         "million": endurance.million_turns,
         "G22": overheads.compiling,
         "record": overheads.recording,

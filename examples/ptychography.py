@@ -106,7 +106,8 @@ def recover(scan: Scan, shape: tuple[int, ...], sweeps: int, batched: bool) -> A
     return sample
 
 
-def main(picture: str = "ptychography.pgm", side: int = 64) -> None:
+def main(picture: str = "ptychography.pgm") -> None:
+    side = 64
     scan, truth = simulate(side, across=12)
     lit = (slice(side // 2, -side // 2),) * 2
     phases = [ab.angle(truth[lit])]

@@ -57,7 +57,7 @@ SmallVector<Argument, 6> Pipeline::arguments_of(const Stage& stage, const Launch
          is_scratch
              ? buffers[array].start() + -byte_range(scratch_[array], launch.rows).begin
              : Location{launch.arguments[array].origin.memory, launch.arguments[array].address()},
-         nullptr, is_scratch});
+         nullptr, is_scratch && is_dense(layout)});
   }
   return arguments;
 }

@@ -19,8 +19,6 @@ namespace {
 
 /// Enough for a batch to repay its launch, and few enough to stay in the cache.
 constexpr std::size_t most_nodes = 256;
-/// The queue's notes in the storages last until it is empty, so now and then it has to be.
-constexpr unsigned headways_between_flushes = 64;
 constexpr Index most_imported_bytes = 256 * MiB;
 
 thread_local Queue* this_threads_queue = nullptr;
@@ -128,10 +126,12 @@ std::shared_ptr<Journal> Queue::exchange_journal(std::shared_ptr<Journal> journa
   return std::exchange(journal_, std::move(journal));
 }
 
-void Queue::note_uses(std::span<const Port> ports, TrackedStorage::Queues& conflicts) {
+void Queue::note_uses(std::span<const Port> ports, TrackedStorage::Queues& conflicts,
+                      std::uint64_t round) {
   for (const Port& port : ports) {
     if (!port.view.storage) continue;
-    TrackedStorage::of(port.view).note_use(*this, byte_range(port.view), port.writes(), conflicts);
+    TrackedStorage::of(port.view).note_use(*this, round, byte_range(port.view), port.writes(),
+                                           conflicts);
   }
 }
 
@@ -146,7 +146,7 @@ bool Queue::try_to_push(Node& node, FunctionRef<bool()> still_may) {
       continue;
     }
     TrackedStorage::Queues conflicts;
-    note_uses(node.ports, conflicts);
+    note_uses(node.ports, conflicts, round_);
     if (!still_may()) return false;
     if (conflicts.empty() || others_flushed) {
       nodes_.push_back(std::move(node));
@@ -185,7 +185,7 @@ void Queue::record_new(Node::Kind kind, FunctionRef<void(Node&)> fill) {
   const std::span<const Port> ports = node.ports;
   const bool is_call = kind == Node::Kind::call;
   TrackedStorage::of((is_call ? ports.back() : ports.front()).view).note_first_write(*this);
-  note_uses(ports.subspan(is_call ? 0 : 1, ports.size() - 1), conflicts);
+  note_uses(ports.subspan(is_call ? 0 : 1, ports.size() - 1), conflicts, round_);
   if (conflicts.empty() && !uses_exposed(node)) return;
   Node held_up = std::move(node);
   nodes_.pop_back();
@@ -234,10 +234,7 @@ void Queue::before_import(Index bytes) {
   imported_bytes_ += bytes;
 }
 
-void Queue::make_headway() {
-  run_until(++headways_ % headways_between_flushes == 0 ? Extent::all : Extent::to_a_seam,
-            Interrupts::allowed);
-}
+void Queue::make_headway() { run_until(Extent::to_a_seam, Interrupts::allowed); }
 
 void Queue::flush(Interrupts interrupts) { run_until(Extent::all, interrupts); }
 
@@ -273,8 +270,11 @@ bool Queue::run_for_a_while(Extent extent, bool may_pause) {
     const auto end = nodes_.begin() + static_cast<std::ptrdiff_t>(run.node_count());
     run_.reset();
     nodes_.erase(nodes_.begin(), end);
-    if (extent == Extent::to_a_seam && !nodes_.empty()) return true;
+    if (extent == Extent::to_a_seam) break;
   }
+  // The nodes that are left are noted for the next round first, so no other thread can miss them.
+  TrackedStorage::Queues ordered_already;
+  for (const Node& node : nodes_) note_uses(node.ports, ordered_already, round_ + 1);
   ++round_;
   return true;
 }
@@ -293,7 +293,8 @@ void Queue::set_aside() {
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     if (!unfinished[i]) continue;
     TrackedStorage::Queues ordered_already;
-    other->note_uses(other->nodes_.emplace_back(std::move(nodes_[i])).ports, ordered_already);
+    other->note_uses(other->nodes_.emplace_back(std::move(nodes_[i])).ports, ordered_already,
+                     other->round_);
   }
   nodes_.clear();
   ++times_set_aside;

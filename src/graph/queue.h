@@ -38,7 +38,7 @@ class Queue {
 
   static Queue& of_this_thread();
 
-  /// Counts the times that the queue has been emptied.
+  /// Counts the times that the queue has been run.
   std::uint64_t round() const { return round_; }
 
   /// Plans and starts all recorded work. Errors mark results, so only an interrupt is thrown. Any
@@ -82,7 +82,8 @@ class Queue {
   /// its arrays any later runs it first.
   bool try_to_push(Node& node, FunctionRef<bool()> still_may);
   void record_exposed(Node&& node);
-  void note_uses(std::span<const Port> ports, TrackedStorage::Queues& conflicts);
+  void note_uses(std::span<const Port> ports, TrackedStorage::Queues& conflicts,
+                 std::uint64_t round);
   /// Starts all but the last few calls, so that the devices work while this thread records on.
   void make_headway();
   void run_until(Extent extent, Interrupts interrupts);
@@ -95,7 +96,6 @@ class Queue {
   std::uint64_t imported_in_round_ = 0;
   std::vector<Queue*> set_aside_;
   Stopwatch since_tidying_;
-  unsigned headways_ = 0;
 
   // Guards all below, and is held while the work is started. The queue's own thread reads
   // `devices_` and `journal_` without it, as no other thread changes them.

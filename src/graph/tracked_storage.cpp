@@ -18,20 +18,21 @@ void TrackedStorage::find_conflicts(const Queue* asking, Range bytes, bool write
   for (const Pending& entry : pending_) {
     if (entry.queue == asking) continue;
     const bool overlaps = entry.writes.overlaps(bytes) || (writes && entry.reads.overlaps(bytes));
-    if (overlaps && entry.round == entry.queue->round()) conflicts.push_back(entry.queue);
+    if (overlaps && entry.round >= entry.queue->round()) conflicts.push_back(entry.queue);
   }
 }
 
-void TrackedStorage::note_use(Queue& queue, Range bytes, bool writes, Queues& conflicts) {
+void TrackedStorage::note_use(Queue& queue, std::uint64_t round, Range bytes, bool writes,
+                              Queues& conflicts) {
   // A loop over many arrays would otherwise wait for each of these lines in turn when it runs.
   for (std::size_t line = 0; line < sizeof(Storage); line += 64)
     __builtin_prefetch(reinterpret_cast<char*>(this) + line, 1);
   const std::scoped_lock lock(mutex_);
   Pending* own = std::ranges::find(pending_, &queue, &Pending::queue);
-  if (own == pending_.end()) own = &pending_.emplace_back(&queue, queue.round());
+  if (own == pending_.end()) own = &pending_.emplace_back(&queue, round);
   if (pending_.size() > 1) find_conflicts(&queue, bytes, writes, conflicts);
-  if (own->round != queue.round()) {
-    own->round = queue.round();
+  if (own->round != round) {
+    own->round = round;
     own->reads.clear();
     own->writes.clear();
   }

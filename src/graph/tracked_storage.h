@@ -81,7 +81,7 @@ class TrackedStorage : public Storage {
 
   /// Notes that `queue` has recorded a use of some bytes. Adds to `conflicts` the other queues
   /// whose work has to come first.
-  void note_use(Queue& queue, Range bytes, bool writes, Queues& conflicts);
+  void note_use(Queue& queue, std::uint64_t round, Range bytes, bool writes, Queues& conflicts);
   /// The same for a write of all bytes, by the only thread that knows of the storage yet.
   void note_first_write(Queue& queue);
   /// The queues whose work has to come before a read, or a write, of some bytes.

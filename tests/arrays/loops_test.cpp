@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 #include <random>
+#include <set>
+#include <thread>
 
 #include "helpers.h"
 
@@ -144,6 +146,36 @@ TEST(Loops, AChainFusesAcrossTurnsAndCompilesFewKernels) {
   EXPECT_EQ(doubles(a), Doubles(100, expected));
   EXPECT_LT(explanation.report().launches, static_cast<Index>(300 * device_count()));
   EXPECT_LT(explanation.report().compiles, 20);
+}
+
+TEST(Loops, ALongLoopIsAlwaysCutAtTheSamePlaceOfATurn) {
+  const Array x = random_array({64}, DType::complex128, 1);
+  Array total = copy(x);
+  wait();
+  std::set<std::string> names;
+  for (const StepRecord& step : steps_of([&] {
+         for (int turn = 0; turn < 2000; ++turn)
+           total = fft::ifft(sin(fft::fft(total + x) * 1e-3) - x);
+       })) {
+    names.insert(step.name);
+  }
+  EXPECT_LE(names.size(), 4) << testing::PrintToString(names);
+}
+
+TEST(Loops, AnotherThreadFindsTheCallsAfterASeam) {
+  for (const int turns : {255, 256, 257, 300, 600}) {
+    Array total = zeros({3}, DType::int64);
+    wait();
+    for (int turn = 0; turn < turns; ++turn) total += 1;
+    std::jthread([&] { EXPECT_EQ(integers(total), Integers(3, turns)); }).join();
+  }
+}
+
+TEST(Pipelines, ARealInverseKeepsAnInputThatIsBroadcast) {
+  const Array spectra = random_array({40, 1, 4097}, DType::complex128, 1);
+  const fft::Options unscaled = {.norm = fft::Norm::forward};
+  const Array signals = fft::irfft(broadcast_to(spectra * 2, {40, 3, 4097}), unscaled);
+  EXPECT_LE(relative_error(signals(Slice(), 2), signals(Slice(), 0).to_vector<Complex>()), 1e-14);
 }
 
 TEST(Loops, IndicesAreCheckedAgainOnceTheyHaveChanged) {

@@ -32,7 +32,9 @@ def test_the_command(environment):
     assert environment("abreast", "eval", "sum(arange(5))") == "10\n"
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/kernels.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/kernels.md", "docs/loops.md"]
+)
 def test_the_examples_print_what_their_comments_say(environment, page):
     program = "".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S))
     expected = re.findall(r"^ *print\(.*\) +# (.*)$", program, re.M)

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "devices/cuda/driver.h"
-#include "support/knob.h"
 
 namespace abreast::detail {
 namespace {
@@ -18,7 +17,7 @@ constexpr std::size_t launches_before_holding = 24;
 void LaunchQueue::add(CUfunction function, const Grid& grid,
                       std::span<const std::int64_t> parameter) {
   const std::scoped_lock lock(mutex_);
-  if (!uses_graph_ || ++since_wait_ <= (std::size_t)knob("GRAPH", launches_before_holding)) {
+  if (!uses_graph_ || ++since_wait_ <= launches_before_holding) {
     launch_held();
     return launch(function, grid, parameter.data());
   }
@@ -74,7 +73,6 @@ void LaunchQueue::launch_graph() {
     result = cuGraphInstantiate(&instance_, graph_, 0);
   if (result == CUDA_SUCCESS) result = cuGraphLaunch(instance_, stream_);
   // A graph needs memory of its own. If the fault is the kernels' or the GPU's, they will show it.
-  if (result != CUDA_SUCCESS && knob("LOUD", 0)) printf("GRAPH FAILED %d\n", result);
   uses_graph_ = result == CUDA_SUCCESS;
   if (uses_graph_) count_ = 0;
   launch_held();

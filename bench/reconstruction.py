@@ -122,9 +122,7 @@ def race(side: int, batched: bool) -> Result:
             cupy.linalg.norm(as_one_array(own_sample, cupy) - sample) / cupy.linalg.norm(sample)
         )
         if not max(off, abs(own_error / error - 1)) < 1e-2:
-            raise RuntimeError(
-                f"ptychography: the sample of {name} is off by {off}, and its error is {own_error}, not {error}"
-            )
+            raise RuntimeError(f"ptychography: {name} is off by {off}, {own_error} for {error}")
     method = "batched sweep" if batched else "ePIE sweep"
     job = f"{method}, {ACROSS**2} patches of {side}x{side} complex64"
     return {"job": job, "goal": 2, "seconds": median_seconds(calls)}
