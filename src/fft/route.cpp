@@ -37,8 +37,7 @@ class Tracer {
       const auto* kernel = dynamic_cast<const Kernel*>(stage.task.get());
       if (!(kernel != nullptr ? follow_map(stage, *kernel) : follow_call(stage))) return false;
     }
-    return std::ranges::all_of(route_.slots,
-                               [&](const Route::Slot& slot) { return is_small(slot); });
+    return std::ranges::all_of(route_.slots, is_small);
   }
 
  private:
@@ -52,7 +51,7 @@ class Tracer {
   }
 
   /// Offsets within a plane are 32-bit numbers.
-  bool is_small(const Route::Slot& slot) const {
+  static bool is_small(const Route::Slot& slot) {
     return reach(slot.operand->layout, 0, slot.first_plane_axis).size() <
            std::numeric_limits<int>::max();
   }
@@ -173,7 +172,7 @@ class Tracer {
     return result;
   }
 
-  bool is_gathered(const Kernel& kernel, std::size_t operand) const {
+  static bool is_gathered(const Kernel& kernel, std::size_t operand) {
     return std::ranges::any_of(kernel.code, [&](const Instruction& instruction) {
       return instruction.code == Instruction::Code::gather && instruction.slot == operand;
     });
@@ -209,7 +208,7 @@ class Tracer {
       takes_value |= is_value;
       route_.bindings.push_back(is_value ? Route::none : add_slot(input));
     }
-    if (!takes_value && stage_ > (is_padded ? 1 : 0)) return false;
+    if (!takes_value && stage_ > (is_padded ? 1U : 0U)) return false;
     for (std::size_t i = inputs; i < stage.operands.size(); ++i) {
       const Operand& output = stage.operands[i];
       const bool goes_on = &output == result;
@@ -220,7 +219,7 @@ class Tracer {
     }
     route_.actions.push_back(action);
     if (result == nullptr) return stage_ + 1 == route_.stages.size() && !is_padded;
-    if (is_padded) return pad(*result, *background_);
+    if (is_padded && background_) return pad(*result, *background_);
     if (!result->is_scratch && !can_load(*result)) return false;
     hold(*result);
     return true;

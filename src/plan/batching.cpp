@@ -43,8 +43,7 @@ struct Load {
 };
 
 bool can_be_member(const Step& step, const Limits& limits) {
-  // A large step gains nothing, and splits more finely on its own.
-  if (step.rows > 1 && step.cost.bytes > 32 * MiB) return false;
+  if (step.rows > 1 && step.cost.bytes > most_member_bytes) return false;
   Index span = 0;
   for (const Use& use : step.uses) {
     if (step.rows > 1 && use.storage != nullptr && use.layout.strides[0] != 0)
@@ -74,11 +73,11 @@ bool can_lie_apart(const Step& step, const Limits& limits) {
 /// The steps that will run as one.
 class Gathering {
  public:
-  explicit Gathering(PlannedStep& first) : members_{&first} {}
+  Gathering(PlannedStep& first, bool is_open) : members_{&first}, is_open_(is_open) {}
 
   bool try_to_add(PlannedStep& step, const Limits& limits) {
     const PlannedStep& first = *members_[0];
-    if (step.uses.size() != first.uses.size() || step.rows != first.rows) return false;
+    if (!is_open_ || step.uses.size() != first.uses.size() || step.rows != first.rows) return false;
     bool is_even = is_even_;
     Load load = load_;
     for (std::size_t i = 0; i < step.uses.size(); ++i) {
@@ -128,6 +127,7 @@ class Gathering {
       for (const NodeId node : member->nodes) first.nodes.push_back(node);
     }
     first.rows = std::ssize(members_);
+    first.needs_batch = false;
     return first;
   }
 
@@ -181,6 +181,7 @@ class Gathering {
   }
 
   SmallVector<PlannedStep*, 2> members_;
+  bool is_open_;
   /// Whether the arrays lie evenly spaced in the same storages, as those of `x[i]` do.
   bool is_even_ = true;
   Load load_;
@@ -210,8 +211,8 @@ bool form_batches(Plan& plan, const Fusion& fusion, const DeviceList& devices) {
                        (i + 1 < steps.size() && steps[i + 1].continues_last);
     std::size_t place = stays ? batches.size() : earliest;
     while (place < batches.size() && !batches[place].try_to_add(step, limits)) ++place;
-    if (place == batches.size()) batches.emplace_back(step);
-    if (stays) first_open = batches.size();
+    if (place == batches.size()) batches.emplace_back(step, !stays);
+    if (step.task->is_foreign()) first_open = batches.size();
     for (const NodeId node : step.nodes) first_batch_after[node] = place + 1;
   }
   if (batches.size() == steps.size()) return false;

@@ -132,6 +132,7 @@ class Joiner {
 struct Chain {
   std::size_t length = 1;
   Turns turns = Turns::by_rows;
+  bool needs_batch = false;
 };
 
 /// `find` says how many of some steps, from their first on, are to be joined.
@@ -139,9 +140,10 @@ void join_all(std::vector<PlannedStep>& steps, FunctionRef<Chain(Steps)> find) {
   std::size_t kept = 0;
   for (std::size_t first = 0; first < steps.size(); ++kept) {
     const Steps rest = Steps(steps).subspan(first);
-    const auto [length, turns] = rest.size() > 1 ? find(rest) : Chain();
+    const auto [length, turns, needs_batch] = rest.size() > 1 ? find(rest) : Chain();
     if (length > 1) {
       steps[kept] = Joiner(rest.first(length), turns).finish();
+      steps[kept].needs_batch = needs_batch;
     } else if (kept != first) {
       steps[kept] = std::move(steps[first]);
     }
@@ -151,6 +153,16 @@ void join_all(std::vector<PlannedStep>& steps, FunctionRef<Chain(Steps)> find) {
 }
 
 constexpr std::size_t most_stages = 16;
+
+/// All stages need their arrays of one turn at once.
+bool fit_together(Steps chain, Turns turns, const DeviceList& devices) {
+  Index bytes = 0;
+  for (const Step& step : chain) {
+    const Range rows = {0, turns == Turns::whole ? step.rows : 1};
+    for (const Use& use : step.uses) bytes += use.storage != nullptr ? use.bytes(rows).size() : 0;
+  }
+  return bytes <= devices.least_capacity() / 2;
+}
 
 /// More would make kernels that depend on where a loop happens to be cut.
 constexpr std::size_t most_carriers = 2;
@@ -209,15 +221,18 @@ Chain carried_chain(Steps steps, Turns turns, const DeviceList& devices) {
     }
     carriers.push_back(next.task.get());
   }
-  return {carriers.empty() ? 1 : length, turns};
+  const bool joins =
+      !carriers.empty() && length > 1 && fit_together(steps.first(length), turns, devices);
+  return {joins ? length : 1, turns, turns == Turns::whole && devices.is_pinned()};
 }
 
-Chain small_reduction(Steps steps, const DeviceList& devices) {
+Chain whole_reduction(Steps steps, const DeviceList& devices) {
   std::size_t length = 1;
   while (length < steps.size() && steps[length].continues_last) ++length;
   const double bytes = steps[0].cost.bytes;
-  const bool is_small = !devices.is_pinned() && devices.may_keep_whole(bytes) && bytes <= 8 * MiB;
-  return {is_small && !steps[0].continues_last ? length : 1, Turns::whole};
+  const bool joins =
+      !steps[0].continues_last && devices.may_keep_whole(bytes) && bytes <= most_member_bytes;
+  return {joins ? length : 1, Turns::whole, devices.is_pinned() || bytes > 8 * MiB};
 }
 
 bool can_be_stage(const Step& step) {
@@ -233,27 +248,30 @@ bool hands_on_dead_array(Steps pair) {
 
 }  // namespace
 
-void join_close_steps(std::vector<PlannedStep>& steps, const DeviceList& devices) {
+void join_close_steps(std::vector<PlannedStep>& steps, const DeviceList& devices,
+                      bool expect_batches) {
   const auto is_carrier = [](const Step& step) { return step.task->merging() == Merging::carries; };
-  const auto carriers = std::ranges::count_if(steps, is_carrier);
-  // Pinned shares are to split each step. Those of a loop are split as a batch.
-  const bool may_be_whole = !devices.is_pinned() || carriers >= 8;
+  const bool has_carriers = std::ranges::any_of(steps, is_carrier);
+  const auto if_allowed = [&](Chain chain) {
+    return chain.needs_batch && !expect_batches ? Chain() : chain;
+  };
   join_all(steps, [&](Steps rest) {
-    if (rest[1].continues_last) return small_reduction(rest, devices);
-    if (carriers == 0) return Chain();
+    if (rest[1].continues_last) return if_allowed(whole_reduction(rest, devices));
+    if (!has_carriers) return Chain();
     const Chain by_rows = carried_chain(rest, Turns::by_rows, devices);
-    const Chain whole = may_be_whole ? carried_chain(rest, Turns::whole, devices) : Chain();
+    const Chain whole = if_allowed(carried_chain(rest, Turns::whole, devices));
     return whole.length > by_rows.length ? whole : by_rows;
   });
 }
 
-void join_pipelines(std::vector<PlannedStep>& steps) {
-  join_all(steps, [](Steps rest) {
+void join_pipelines(std::vector<PlannedStep>& steps, const DeviceList& devices) {
+  join_all(steps, [&](Steps rest) {
     Chain chain;
     for (std::size_t& n = chain.length; n < std::min(rest.size(), most_stages); ++n) {
       if (!can_be_stage(rest[n - 1]) || !can_be_stage(rest[n]) ||
           !continues(rest.first(n), rest[n], Turns::by_rows) ||
-          !hands_on_dead_array(rest.subspan(n - 1, 2))) {
+          !hands_on_dead_array(rest.subspan(n - 1, 2)) ||
+          !fit_together(rest.first(n + 1), Turns::by_rows, devices)) {
         break;
       }
     }

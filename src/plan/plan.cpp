@@ -38,6 +38,26 @@ void mark_last_uses(const StorageNumbers& storages, std::vector<PlannedStep>& st
   }
 }
 
+Plan lowered(const Fusion& fusion, std::span<const Node> nodes, const DeviceList& devices) {
+  Plan plan;
+  plan.steps.reserve(fusion.groups().size());
+  for (const Group& group : std::views::reverse(fusion.groups()))
+    lower(group, nodes, devices, plan);
+  mark_last_uses(fusion.storages(), plan.steps);
+  return plan;
+}
+
+/// Returns false if many of the steps that were joined for the sake of a batch have found none.
+bool regroup(Plan& plan, const Fusion& fusion, const DeviceList& devices, bool expect_batches) {
+  const auto count_waiting = [&] {
+    return std::ranges::count_if(plan.steps, &PlannedStep::needs_batch);
+  };
+  join_close_steps(plan.steps, devices, expect_batches);
+  const auto hoping = count_waiting();
+  if (form_batches(plan, fusion, devices)) mark_last_uses(fusion.storages(), plan.steps);
+  return 4 * count_waiting() <= hoping;
+}
+
 }  // namespace
 
 Plan make_plan(std::span<const Node> nodes, const DeviceList& devices) {
@@ -57,19 +77,15 @@ Plan make_plan(std::span<const Node> nodes, const StorageNumbers& storages,
                const DeviceList& devices) {
   std::array<std::byte, 8192> room;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   std::pmr::monotonic_buffer_resource arena(room.data(), room.size());
-  // Which calls meet in one plan can depend on other threads, and batch sizes can change last bits.
-  const bool may_regroup = !settings().repeatable;
-
   const Fusion fusion(nodes, storages, arena);
-  Plan plan;
-  plan.steps.reserve(fusion.groups().size());
-  for (const Group& group : std::views::reverse(fusion.groups()))
-    lower(group, nodes, devices, plan);
-  mark_last_uses(storages, plan.steps);
-  if (may_regroup && plan.steps.size() > 1) {
-    join_close_steps(plan.steps, devices);
-    if (form_batches(plan, fusion, devices)) mark_last_uses(storages, plan.steps);
-    join_pipelines(plan.steps);
+  Plan plan = lowered(fusion, nodes, devices);
+  // Which calls meet in one plan can depend on other threads, and batch sizes can change last bits.
+  if (!settings().repeatable && plan.steps.size() > 1) {
+    if (!regroup(plan, fusion, devices, /*expect_batches=*/true)) {
+      plan = lowered(fusion, nodes, devices);
+      regroup(plan, fusion, devices, /*expect_batches=*/false);
+    }
+    join_pipelines(plan.steps, devices);
   }
   for (Step& step : plan.steps) refine_rows(step, devices);
   return plan;

@@ -9,6 +9,7 @@
 #include "plan/storage_numbers.h"
 #include "schedule/bundle.h"
 #include "schedule/device_list.h"
+#include "support/units.h"
 
 namespace abreast::detail {
 
@@ -17,7 +18,11 @@ using NodeId = std::uint32_t;
 struct PlannedStep : Step {
   SmallVector<NodeId, 6> nodes;  ///< those whose results are lost if the step fails
   bool continues_last = false;   ///< it finishes a node that the step before has begun
+  bool needs_batch = false;  ///< it has given up rows that the devices want, to be a batch's member
 };
+
+/// A larger step gains nothing from a batch, and splits more finely on its own.
+inline constexpr double most_member_bytes = 32 * MiB;
 
 struct Plan {
   std::vector<PlannedStep> steps;  ///< to be run in this order

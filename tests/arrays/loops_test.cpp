@@ -49,7 +49,6 @@ TEST(Loops, FormulasOnSeparateArraysAreOneBatch) {
 }
 
 TEST(Loops, LongSumsOfSeparateArraysAreOneBatch) {
-  if (shares_are_pinned()) GTEST_SKIP() << "each sum is split";
   for (const Index length : {1000, 5000, 32768, 40001}) {
     const Arrays x = separate_arrays(6, {length}, DType::float32);
     expect_batches(6, 0, [&](int i) { return sum(x[i] * (i + 1)); });
@@ -63,6 +62,18 @@ TEST(Loops, TransformsOfSeparateArraysAreOneBatch) {
     expect_batches(20, 1e-6, [&](int i) { return fft::irfft2(x[i]); });
     expect_batches(20, 1e-6, [&](int i) { return abs(fft::fftshift(fft::fft2(x[i] * (i + 1)))); });
   }
+}
+
+TEST(Loops, ASumInEachTurnLeavesTheTransformsOneBatch) {
+  const Arrays x = separate_arrays(8, {200, 256}, DType::complex64);
+  expect_batches(8, 1e-6, [&](int i) { return sum(abs(fft::fft2(x[i] * 2))); });
+}
+
+TEST(Pipelines, StagesThatDoNotFitTogetherRunApart) {
+  const auto scope = use("emu:memory=32M");
+  const Array p = ones({64, 128, 128}, DType::complex64);
+  const Array y = abs(fft::fft2(ones({3, 64, 128, 128}, DType::complex64) * p + p));
+  EXPECT_EQ(y(2, 63, 0, 0).item<double>(), 2 * 128 * 128);
 }
 
 TEST(Loops, ProductsOfSeparateArraysAreOneBatch) {
@@ -83,7 +94,7 @@ TEST(Loops, MembersAreUpdatedInPlace) {
   const Array before = stack(x);
   wait();
   EXPECT_EQ(steps_of([&] {
-              for (Array& member : x) member += 3;
+              for (const Array& member : x) member += 3;
             }).size(),
             1);
   EXPECT_TRUE(same_bits(stack(x), before + 3));

@@ -199,8 +199,8 @@ void CudaDevice::submit() noexcept try {
   // Only a whole card holds any. This takes no turn, as the caller may have that of another device.
   const CurrentContext context(setup_.primary);
   using_launches([](LaunchQueue& launches) { launches.submit(); });
-} catch (
-    const Error&) {  // NOLINT(bugprone-empty-catch): the device is lost, which the next use reports
+  // NOLINTNEXTLINE(bugprone-empty-catch): the device is lost, which the next use reports
+} catch (const Error&) {
 }
 
 std::unique_ptr<Moment> CudaDevice::now() { return std::make_unique<Event>(*this); }

@@ -57,7 +57,7 @@ class Shared {
   std::map<std::pair<bool, Index>, Address> twiddles_;
 };
 
-bool try_route(RouteCall& call, const Launch& launch) {
+bool try_route(RouteCall& call, const Launch& launch) try {
   const Turn turn(launch);
   const Tiling& tiling = call.tiling();
   call.space_passes(turn.setup().partition.sms);
@@ -65,7 +65,7 @@ bool try_route(RouteCall& call, const Launch& launch) {
       call.scratch_bytes() > turn.memory().capacity() / 8) {
     return false;
   }
-  Shared& shared = turn.state<Shared>();
+  auto& shared = turn.state<Shared>();
   const std::string key = call.key();
   if (!shared.is_worth_compiling(
           key, call.bytes() + bytes_for_each_call * std::max<Index>(call.members(), 1)))
@@ -74,9 +74,7 @@ bool try_route(RouteCall& call, const Launch& launch) {
   CUfunction function = turn.function(key, [&] { return call.source(); }, launch.compiles);
   const Buffer table = call.members() > 0 ? turn.table(call.table()) : Buffer();
   const Buffer scratch =
-      call.scratch_bytes() > 0
-          ? NoRoomToStart::during([&] { return turn.memory().allocate(call.scratch_bytes()); })
-          : Buffer();
+      call.scratch_bytes() > 0 ? turn.memory().allocate(call.scratch_bytes()) : Buffer();
   RouteCall::Resources resources = {
       {}, table.address(), scratch.address(), shared.counters(false), shared.counters(true)};
   for (const Tiling::Axis& axis : tiling.axes) {
@@ -86,6 +84,10 @@ bool try_route(RouteCall& call, const Launch& launch) {
               call.words(resources));
   if (call.scratch_bytes() > 0) shared.swap_counters();
   return true;
+} catch (const Error& error) {
+  // Nothing has run, and cuFFT can make do with fewer planes at a time.
+  if (error.kind() != Error::Kind::memory) throw;
+  return false;
 }
 
 [[maybe_unused]] const bool registered = (try_route_on_gpu = try_route) != nullptr;

@@ -18,7 +18,7 @@ constexpr int most_threads = 512;
 constexpr int sector_bytes = 32;
 
 bool is_served(Index length) {
-  if (length < 16 || length > most_threads * most_held) return false;
+  if (length < 16 || length > Index{most_threads} * most_held) return false;
   length >>= std::countr_zero(static_cast<std::uint64_t>(length));
   for (const int factor : {3, 5, 7, 11, 13}) {
     while (length > 1 && length % factor == 0) length /= factor;
@@ -60,7 +60,7 @@ double fill_block(Tiling& tiling, const Transform::Form& form, int threads, int 
   const int size = form.single_precision ? 8 : 16;
   tiling.threads = threads;
   tiling.shared_bytes = 0;
-  int registers = 0;
+  int registers = spare_registers;
   double slowness = 0;
   for (std::size_t i = 0; i < tiling.axes.size(); ++i) {
     Tiling::Axis& axis = tiling.axes[i];
@@ -106,7 +106,7 @@ std::optional<Tiling> Tiling::of(const Transform::Form& form, Aim aim, int trans
     tiling.blocks_on_multiprocessor = 1;
     return tiling;
   }
-  int best = 0;
+  int best = most_threads;
   double best_speed = 0;
   for (int threads = 128; threads <= most_threads; threads += 32) {
     const double speed = fill_block(tiling, form, threads, spare_registers);

@@ -93,7 +93,7 @@ bool try_listed_products(const ProductBatch& like, Address table, int count, Ind
                          const Turn& turn) {
   // A peer library may have loaded an older copy.
   if (cublasLtGetVersion() < 120900) return false;
-  Library& library = turn.state<Library>();
+  auto& library = turn.state<Library>();
   Description description(like, count, turn);
   const Choice choice = library.choices.find_or_make(
       {static_cast<Index>(like.dtype), like.m, like.n, like.k, like.a.leading, like.b.leading,
@@ -102,9 +102,12 @@ bool try_listed_products(const ProductBatch& like, Address table, int count, Ind
   if (!choice) return false;
   const Buffer work = NoRoomToStart::during(
       [&] { return turn.memory().allocate(static_cast<Index>(choice->workspaceSize)); });
-  void** a = pointer_to<void*>(table);
-  void** b = a + count;
-  void** c = b + count;
+  const auto list = [&](Index argument) {
+    return pointer_to(table + argument * count * sizeof(Address));
+  };
+  const void* a = list(0);
+  const void* b = list(1);
+  void* c = list(2);
   check(cublasLtMatmul(library.handle, &description.operation, address_of_factor(1, like.dtype), b,
                        &description.left, a, &description.right, address_of_factor(0, like.dtype),
                        c, &description.result, c, &description.result, &choice->algo,
