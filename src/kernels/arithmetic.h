@@ -103,6 +103,18 @@ bool is_infinite([[maybe_unused]] T a) {
 }
 
 template <class T>
+T squared_magnitude(Complex<T> a) {
+  return product(a.re, a.re) + product(a.im, a.im);
+}
+
+/// If so, its root has the bits of `magnitude`, and is several times quicker to get.
+template <class T>
+bool needs_no_scaling(T squared) {
+  constexpr T large = T(sizeof(T) == 4 ? 0x1p98 : 0x1p998);
+  return (squared <= large) & (squared >= 1 / large);
+}
+
+template <class T>
 Real<T> magnitude(T a) {
   if constexpr (kind_of<T> == C) {
     // Scaling by a power of two is exact, and keeps the squares in range.
@@ -111,8 +123,7 @@ Real<T> magnitude(T a) {
     constexpr R factor = R(sizeof(R) == 4 ? 0x1p90 : 0x1p600);
     const R size = math::fabs(a.re) + math::fabs(a.im);
 #ifdef __CUDACC_RTC__
-    // The same bits, sooner. On a CPU the branch would prevent vector code.
-    if (size <= large && size >= 1 / large) return math::sqrt(a.re * a.re + a.im * a.im);
+    if (needs_no_scaling(squared_magnitude(a))) return math::sqrt(squared_magnitude(a));
 #endif
     const R scale = size > large ? 1 / factor : (size < 1 / large ? factor : 1);
     const R unscale = size > large ? factor : (size < 1 / large ? 1 / factor : 1);

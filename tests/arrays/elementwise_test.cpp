@@ -296,5 +296,18 @@ TEST(Types, ErrorsComeAtTheCall) {
   EXPECT_THAT(error_of(Kind::value, [] { pow(arange(3), -1); }), HasSubstr("exponent is -1"));
 }
 
+TEST(Elementwise, AComplexMagnitudeDoesNotDependOnItsNeighbours) {
+  for (const DType dtype : {DType::complex64, DType::complex128}) {
+    const Array z =
+        random_array({100, 2}, dtype, 1) * exp(linspace(-40, 40, 100))(Slice(), newaxis);
+    const Array own = astype(z, dtype);
+    const Array apart = abs(copy(own(Slice(), 0)));
+    assign(own(Slice(), 1), 0);
+    EXPECT_TRUE(same_bits(abs(own)(Slice(), 0), apart));
+    const Array moderate = own(Slice{30, 70}, 0);
+    EXPECT_TRUE(same_bits(abs(moderate), apart(Slice{30, 70})));
+  }
+}
+
 }  // namespace
 }  // namespace abreast::test

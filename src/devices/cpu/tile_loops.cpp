@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 #include "devices/cpu/vector_math.h"
 #include "devices/with_type.h"
@@ -37,6 +38,26 @@ void apply_loop(void* output, const void* const* inputs, Index count) {
     if constexpr (Operation::inputs == 1) out[i] = Operation::apply(a[i]);
     if constexpr (Operation::inputs == 2) out[i] = Operation::apply(a[i], b[i]);
     if constexpr (Operation::inputs == 3) out[i] = Operation::apply(a[i], b[i], c[i]);
+  }
+}
+
+/// A branch for each element would prevent vector code, so there is one for each few hundred.
+template <class T>
+void magnitude_loop(void* output, const void* const* inputs, Index count) {
+  constexpr Index most = 256;
+  for (Index start = 0; start < count; start += most) {
+    const auto* in = static_cast<const Complex<T>*>(inputs[0]) + start;
+    T* out = static_cast<T*>(output) + start;
+    const Index length = count - start < most ? count - start : most;
+    Wrapping<T> extremes = 0;
+    ABREAST_INDEPENDENT
+    for (Index i = 0; i < length; ++i) {
+      const T squared = squared_magnitude(in[i]);
+      extremes |= needs_no_scaling(squared) ? 0 : 1;
+      out[i] = math::sqrt(squared);
+    }
+    const void* const again[] = {in};
+    if (extremes != 0) apply_loop<op::abs, Complex<T>>(out, again, length);
   }
 }
 
@@ -117,6 +138,8 @@ TileLoop find_apply(DType dtype) {
       return nullptr;
     } else if constexpr (kind_of<T> == F && vectorised<Operation>) {
       return floating_loop<Operation, T>();
+    } else if constexpr (kind_of<T> == C && std::is_same_v<Operation, op::abs>) {
+      return magnitude_loop<Real<T>>;
     } else {
       return apply_loop<Operation, T>;
     }
