@@ -30,7 +30,7 @@ add_library(abreast SHARED
   schedule/streaming.cpp
 
   plan/batching.cpp plan/fusion.cpp plan/joining.cpp plan/lowering.cpp plan/plan.cpp
-  plan/plan_cache.cpp plan/refining.cpp
+  plan/plan_cache.cpp plan/refining.cpp plan/roaming.cpp
 
   report/at_exit.cpp report/table.cpp
 

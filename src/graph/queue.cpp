@@ -19,6 +19,8 @@ namespace {
 
 /// Enough for a batch to repay its launch, and few enough to stay in the cache.
 constexpr std::size_t most_nodes = 256;
+/// After a wait the devices are idle, and a loop of nothing but library calls starts them sooner.
+constexpr std::size_t first_calls = 64;
 constexpr Index most_imported_bytes = 256 * MiB;
 
 thread_local Queue* this_threads_queue = nullptr;
@@ -135,6 +137,13 @@ void Queue::note_uses(std::span<const Port> ports, TrackedStorage::Queues& confl
   }
 }
 
+bool Queue::is_due_with(Node::Kind next) const {
+  const std::size_t count = nodes_.size() + 1;
+  return count >= most_nodes ||
+         (count == first_calls && !is_under_way_ && next == Node::Kind::call &&
+          std::ranges::count(nodes_, next, &Node::kind) == std::ssize(nodes_));
+}
+
 bool Queue::try_to_push(Node& node, FunctionRef<bool()> still_may) {
   // What other threads record after their work has been flushed once is not ordered before this.
   for (bool others_flushed = false;;) {
@@ -149,8 +158,9 @@ bool Queue::try_to_push(Node& node, FunctionRef<bool()> still_may) {
     note_uses(node.ports, conflicts, round_);
     if (!still_may()) return false;
     if (conflicts.empty() || others_flushed) {
+      const bool is_due = is_due_with(node.kind);
       nodes_.push_back(std::move(node));
-      if (nodes_.size() < most_nodes) return true;
+      if (!is_due) return true;
       break;
     }
     lock.unlock();
@@ -168,7 +178,7 @@ void Queue::record(Node&& node) {
 void Queue::record_new(Node::Kind kind, FunctionRef<void(Node&)> fill) {
   devices();
   std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock || run_ || nodes_.size() + 1 >= most_nodes) {
+  if (!lock || run_ || is_due_with(kind)) {
     lock = {};
     Node node = {kind};
     fill(node);
@@ -272,6 +282,7 @@ bool Queue::run_for_a_while(Extent extent, bool may_pause) {
     nodes_.erase(nodes_.begin(), end);
     if (extent == Extent::to_a_seam) break;
   }
+  is_under_way_ = extent == Extent::to_a_seam;
   // The nodes that are left are noted for the next round first, so no other thread can miss them.
   TrackedStorage::Queues ordered_already;
   for (const Node& node : nodes_) note_uses(node.ports, ordered_already, round_ + 1);

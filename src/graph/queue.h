@@ -84,6 +84,7 @@ class Queue {
   void record_exposed(Node&& node);
   void note_uses(std::span<const Port> ports, TrackedStorage::Queues& conflicts,
                  std::uint64_t round);
+  bool is_due_with(Node::Kind next) const;
   /// Starts all but the last few calls, so that the devices work while this thread records on.
   void make_headway();
   void run_until(Extent extent, Interrupts interrupts);
@@ -101,6 +102,7 @@ class Queue {
   // `devices_` and `journal_` without it, as no other thread changes them.
   std::mutex mutex_;
   bool has_thread_ = false;
+  bool is_under_way_ = false;  // since the last flush
   std::shared_ptr<DeviceList> devices_;
   std::shared_ptr<Journal> journal_;
   std::vector<Node> nodes_;

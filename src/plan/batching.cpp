@@ -205,9 +205,10 @@ bool form_batches(Plan& plan, const Fusion& fusion, const DeviceList& devices) {
       for (const NodeId needed : fusion.needs(node))
         earliest = std::max(earliest, first_batch_after[needed]);
     }
-    // The steps of a long reduction stay as they are, and nothing passes foreign code, which may
-    // keep state.
-    const bool stays = step.continues_last || step.task->is_foreign() ||
+    // The steps of a long reduction, and those whose offsets will change, stay as they are, and
+    // nothing passes foreign code, which may keep state.
+    const bool stays = step.continues_last || step.reads_roaming || step.writes_roaming ||
+                       step.task->is_foreign() ||
                        (i + 1 < steps.size() && steps[i + 1].continues_last);
     std::size_t place = stays ? batches.size() : earliest;
     while (place < batches.size() && !batches[place].try_to_add(step, limits)) ++place;

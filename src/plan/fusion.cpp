@@ -30,10 +30,11 @@ bool is_plain_copy(const Node& node) {
 
 }  // namespace
 
-Fusion::Fusion(std::span<const Node> nodes, const StorageNumbers& storages,
+Fusion::Fusion(std::span<const Node> nodes, const StorageNumbers& storages, const Roaming& roaming,
                std::pmr::memory_resource& arena)
     : nodes_(nodes),
       storages_(storages),
+      roaming_(roaming),
       histories_(storages.size(), &arena),
       groups_(&arena),
       needs_(nodes.size(), &arena) {
@@ -62,10 +63,11 @@ Fusion::Dependants Fusion::find_dependants(const Node& node) {
   for (const Port& port : node.ports) {
     if (!port.view.storage) continue;
     const History& history = history_of(port.view);
-    const Range bytes = byte_range(port.view);
+    const Range bytes = reach_of(port.view);
     const auto scan = [&](const auto& list, bool reads_result) {
       for (const Later& later : list) {
-        if (later.bytes.overlaps(bytes) && may_overlap(*later.view, port.view)) {
+        if (later.bytes.overlaps(bytes) &&
+            (bytes == everything || may_overlap(*later.view, port.view))) {
           dependants.push_back({&later, &port, reads_result});
         }
       }
@@ -86,9 +88,13 @@ bool Fusion::try_to_fuse(NodeId id, const Dependants& dependants, std::size_t ta
     return false;
   }
 
-  // Results that are made in the meantime may have to wait for the group, all at once.
-  const Index may_wait = std::max(16 * MiB, 2 * output.size() * itemsize(output.dtype));
-  if (bytes_made_ - group.bytes_made_after > static_cast<double>(may_wait)) return false;
+  // Results that are made in the meantime may have to wait for the group, all at once. Those that a
+  // small formula reads are small too.
+  const Index bytes = output.size() * itemsize(output.dtype);
+  const Index may_wait = std::max(16 * MiB, 2 * bytes);
+  if ((bytes > 4 * KiB || nodes_[id].kind == Node::Kind::gather) &&
+      bytes_made_ - group.bytes_made_after > static_cast<double>(may_wait))
+    return false;
 
   bool read_inside = false;
   bool read_outside = false;
@@ -124,8 +130,9 @@ bool Fusion::try_to_skip_copy(NodeId id, const Dependants& dependants, std::size
     return false;
   }
   const View& source = copy.ports[1].view;
-  if (source.storage != result.view.storage || source.dtype != result.view.dtype ||
-      !is_dense(source) || byte_range(source) != byte_range(result.view)) {
+  if (roams(source) || roams(copy.ports[0].view) || source.storage != result.view.storage ||
+      source.dtype != result.view.dtype || !is_dense(source) ||
+      byte_range(source) != byte_range(result.view)) {
     return false;
   }
   // Nothing else may read the result, and the copy must not overwrite the call's inputs.
@@ -141,8 +148,9 @@ void Fusion::remember(const Node& node, std::size_t group) {
   for (const Port& port : node.ports) {
     if (!port.writes()) continue;
     History& history = history_of(port.view);
-    const Range bytes = byte_range(port.view);
+    const Range bytes = reach_of(port.view);
     const auto covered = [&](const Later& later) {
+      if (bytes == everything) return same_elements(port.view, *later.view);
       return bytes.contains(later.bytes) && covers(port.view, *later.view);
     };
     history.reads.erase_if(covered);
@@ -152,7 +160,7 @@ void Fusion::remember(const Node& node, std::size_t group) {
   }
   for (const Port& port : node.ports) {
     if (!port.view.storage || port.access == Access::write) continue;
-    history_of(port.view).reads.push_back({&port.view, byte_range(port.view), group});
+    history_of(port.view).reads.push_back({&port.view, reach_of(port.view), group});
   }
 }
 

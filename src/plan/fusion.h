@@ -27,7 +27,7 @@ struct Group {
 /// that depends on it, so the order of the roots is always a valid order of the groups.
 class Fusion {
  public:
-  Fusion(std::span<const Node> nodes, const StorageNumbers& storages,
+  Fusion(std::span<const Node> nodes, const StorageNumbers& storages, const Roaming& roaming,
          std::pmr::memory_resource& arena);
 
   /// The last to run first.
@@ -35,6 +35,7 @@ class Fusion {
 
   std::size_t node_count() const { return nodes_.size(); }
   const StorageNumbers& storages() const { return storages_; }
+  const Roaming& roaming() const { return roaming_; }
   /// For the root of a group, the nodes of other groups that have to run before it.
   std::span<const NodeId> needs(NodeId root) const { return needs_[root]; }
 
@@ -62,6 +63,8 @@ class Fusion {
   bool is_private(const View& view) const {
     return storages_.is_private(storages_.of(view.storage.get()));
   }
+  bool roams(const View& view) const { return roaming_.includes(view.storage.get()); }
+  Range reach_of(const View& view) const { return roams(view) ? everything : byte_range(view); }
   Dependants find_dependants(const Node& node);
   bool try_to_fuse(NodeId id, const Dependants& dependants, std::size_t target);
   bool try_to_skip_copy(NodeId id, const Dependants& dependants, std::size_t target);
@@ -69,6 +72,7 @@ class Fusion {
 
   std::span<const Node> nodes_;
   const StorageNumbers& storages_;
+  const Roaming& roaming_;
   std::pmr::vector<History> histories_;
   std::pmr::vector<Group> groups_;
   std::pmr::vector<SmallVector<NodeId, 4>> needs_;

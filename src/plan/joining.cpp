@@ -33,7 +33,8 @@ bool lies_within(const Use& later, const Use& written, Turns turns) {
 }
 
 /// Whether `next` goes on with a result of the last step, and can take turns with all of them.
-bool continues(Steps chain, const Step& next, Turns turns) {
+bool continues(Steps chain, const PlannedStep& next, Turns turns) {
+  if (chain.back().writes_roaming || next.writes_roaming) return false;
   if (turns == Turns::by_rows && next.rows != chain.back().rows) return false;
   bool is_linked = false;
   for (const Use& use : next.uses) {
@@ -74,6 +75,7 @@ class Joiner {
       if (turns == Turns::whole) stage.own_rows = step.rows;
       for (const Use& use : step.uses) stage.operands.push_back(operand_for(use, chain.subspan(i)));
       joined_.cost += step.cost;
+      joined_.reads_roaming |= step.reads_roaming;
       for (const NodeId node : step.nodes) {
         if (i == 0 || !step.continues_last) joined_.nodes.push_back(node);
       }
@@ -196,7 +198,7 @@ bool broadcasts_result(const Step& last, const Step& next) {
   return false;
 }
 
-bool can_follow(Steps chain, const Step& next, Turns turns) {
+bool can_follow(Steps chain, const PlannedStep& next, Turns turns) {
   return continues(chain, next, turns) && !broadcasts_result(chain.back(), next) &&
          !overwrites_too_soon(chain, next);
 }
@@ -205,7 +207,7 @@ Chain carried_chain(Steps steps, Turns turns, const DeviceList& devices) {
   SmallVector<const Task*, most_carriers> carriers;
   std::size_t length = 0;
   for (; length < std::min(steps.size(), most_stages); ++length) {
-    const Step& next = steps[length];
+    const PlannedStep& next = steps[length];
     const Merging merging = next.task->merging();
     const bool has_turns =
         turns == Turns::whole ? devices.may_keep_whole(next.cost.bytes) : next.rows > 1;
@@ -230,8 +232,8 @@ Chain whole_reduction(Steps steps, const DeviceList& devices) {
   std::size_t length = 1;
   while (length < steps.size() && steps[length].continues_last) ++length;
   const double bytes = steps[0].cost.bytes;
-  const bool joins =
-      !steps[0].continues_last && devices.may_keep_whole(bytes) && bytes <= most_member_bytes;
+  const bool joins = !steps[0].continues_last && !steps[length - 1].writes_roaming &&
+                     devices.may_keep_whole(bytes) && bytes <= most_member_bytes;
   return {joins ? length : 1, Turns::whole, devices.is_pinned() || bytes > 8 * MiB};
 }
 

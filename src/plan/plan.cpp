@@ -44,6 +44,12 @@ Plan lowered(const Fusion& fusion, std::span<const Node> nodes, const DeviceList
   for (const Group& group : std::views::reverse(fusion.groups()))
     lower(group, nodes, devices, plan);
   mark_last_uses(fusion.storages(), plan.steps);
+  for (PlannedStep& step : plan.steps) {
+    for (const Use& use : step.uses) {
+      if (fusion.roaming().includes(use.storage))
+        (use.writes() ? step.writes_roaming : step.reads_roaming) = true;
+    }
+  }
   return plan;
 }
 
@@ -70,14 +76,14 @@ Plan make_plan(std::span<const Node> nodes, const DeviceList& devices) {
       if (port.view.storage) storages.count_reference(port.view.storage);
     }
   }
-  return make_plan(nodes, storages, devices);
+  return make_plan(nodes, storages, Roaming(), devices);
 }
 
-Plan make_plan(std::span<const Node> nodes, const StorageNumbers& storages,
+Plan make_plan(std::span<const Node> nodes, const StorageNumbers& storages, const Roaming& roaming,
                const DeviceList& devices) {
   std::array<std::byte, 8192> room;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   std::pmr::monotonic_buffer_resource arena(room.data(), room.size());
-  const Fusion fusion(nodes, storages, arena);
+  const Fusion fusion(nodes, storages, roaming, arena);
   Plan plan = lowered(fusion, nodes, devices);
   // Which calls meet in one plan can depend on other threads, and batch sizes can change last bits.
   if (!settings().repeatable && plan.steps.size() > 1) {

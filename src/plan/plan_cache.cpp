@@ -40,6 +40,7 @@ bool PlanCache::describe(std::span<const Node> nodes, const DeviceList& devices)
   form_.words.resize(most_words);
   form_.tasks.clear();
   storages_.reset(ports);
+  roaming_.find(nodes);
 
   Index* word = form_.words.data();
   Fingerprint list;
@@ -56,7 +57,10 @@ bool PlanCache::describe(std::span<const Node> nodes, const DeviceList& devices)
         for (const std::uint64_t bits : constant) *word++ = std::bit_cast<Index>(bits);
         continue;
       }
-      *word++ = view.offset;
+      const Storage* storage = view.storage.get();
+      // No offset is negative.
+      *word++ =
+          roaming_.includes(storage) ? -1 - roaming_.number_of(storage, view.offset) : view.offset;
       for (std::size_t axis = 0; axis < view.rank(); ++axis) {
         *word++ = view.shape[axis];
         *word++ = view.strides[axis];
@@ -72,15 +76,19 @@ bool PlanCache::describe(std::span<const Node> nodes, const DeviceList& devices)
   return true;
 }
 
-PlanCache::Entry PlanCache::make_entry(std::span<const Node> nodes,
-                                       const DeviceList& devices) const {
-  Entry entry = {make_plan(nodes, storages_, devices), {}};
+PlanCache::Entry PlanCache::make_entry(std::span<const Node> nodes, const DeviceList& devices) {
+  Entry entry = {make_plan(nodes, storages_, roaming_, devices), {}, {}};
   const auto note = [&](Storage*& storage) {
     if (const std::optional<std::size_t> number = storages_.find(storage))
       entry.storage_numbers.emplace_back(&storage, *number);
   };
   for (Step& step : entry.plan.steps) {
-    for (Use& use : step.uses) note(use.storage);
+    for (Use& use : step.uses) {
+      note(use.storage);
+      if (!roaming_.includes(use.storage)) continue;
+      entry.offset_numbers.emplace_back(&use.layout.offset,
+                                        roaming_.number_of(use.storage, use.layout.offset));
+    }
   }
   for (const std::unique_ptr<Bundle>& bundle : entry.plan.bundles) {
     for (Bundle::Member& member : bundle->members()) note(member.storage);
@@ -92,6 +100,7 @@ const Plan* PlanCache::find_or_make(std::span<const Node> nodes, const DeviceLis
   if (nodes.size() > most_nodes || !describe(nodes, devices)) return nullptr;
   const Entry& entry = entries_.find_or_make(form_, [&] { return make_entry(nodes, devices); });
   for (const auto& [place, number] : entry.storage_numbers) *place = storages_[number];
+  for (const auto& [place, number] : entry.offset_numbers) *place = roaming_.offset_of(number);
   return &entry.plan;
 }
 

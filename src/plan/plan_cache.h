@@ -27,14 +27,16 @@ class PlanCache {
   struct Entry {
     Plan plan;
     std::vector<std::pair<Storage**, std::size_t>> storage_numbers;
+    std::vector<std::pair<Index*, Index>> offset_numbers;
   };
 
   bool describe(std::span<const Node> nodes, const DeviceList& devices);
-  Entry make_entry(std::span<const Node> nodes, const DeviceList& devices) const;
+  Entry make_entry(std::span<const Node> nodes, const DeviceList& devices);
 
   // Of the last call. They are members only to keep their memory.
   Form form_;
   StorageNumbers storages_;
+  Roaming roaming_;
 
   LruCache<Form, Entry, 16> entries_;
 };

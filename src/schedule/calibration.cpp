@@ -152,9 +152,13 @@ void calibrate(Device& device) try {
   if (device.is_calibrated() || device.model().empty()) return;
   // It is not worth evicting the program's arrays for.
   if (device.memory().use().in_use + 4 * array_bytes > device.memory().capacity()) return;
-  const std::string text =
-      store().find_or_make(key_of(device.model()), [&] { return measure(device); });
-  device.set_speeds(parse(text, device.speeds()));
+  const std::string text = measure(device);
+  const Speeds speeds = parse(text, device.speeds());
+  // A card that other processes kept busy must not count as slow for ever.
+  if (device.is_host() || speeds.bandwidth > device.described_speeds().bandwidth / 3) {
+    store().find_or_make(key_of(device.model()), [&] { return std::string(text); });
+  }
+  device.set_speeds(speeds);
 } catch (const Error& error) {
   if (error.kind() != Error::Kind::memory) throw;
 }

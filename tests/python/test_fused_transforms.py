@@ -117,6 +117,26 @@ def test_lengths(shape, dtype):
     assert_close(result, expected, dtype)
 
 
+def scanned(xp, seed):
+    """Plans are reused here for windows that overlap in ever new ways, or not at all."""
+    rng = np.random.default_rng(seed)
+    sample = xp.asarray(normal((64, 64), "complex128"))
+    patterns = xp.asarray(normal((50, 16, 16), "complex128", 1))
+    seen = []
+    for j, y, x, v, u in rng.integers(0, 48, (300, 5)).tolist():
+        patch, other = sample[y : y + 16, x : x + 16], sample[v : v + 16, u : u + 16]
+        before = other * 2
+        patch[...] = xp.fft.ifft2(xp.fft.fft2(patch + patterns[j]) * 0.5) + other * 0.25
+        seen.append(before + other)
+        patterns[u] = xp.fft.fft(patterns[v], norm="ortho")
+    return sample, patterns, xp.stack(seen)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_windows_that_move(seed):
+    assert_close(scanned(ab, seed), scanned(np, seed), "complex64")
+
+
 @pytest.mark.parametrize("name", ["propagation", "ptychography"])
 def test_the_examples_check_their_own_results(name, tmp_path):
     example = Path(__file__).parents[2] / "examples" / f"{name}.py"
