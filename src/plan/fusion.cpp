@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "devices/op_table.h"
 #include "support/units.h"
 
 namespace abreast::detail {
@@ -19,6 +20,18 @@ Index bytes_written(const Node& node) {
     if (port.access == Access::write) bytes += port.view.size() * itemsize(port.view.dtype);
   }
   return bytes;
+}
+
+/// Whether a large result is quicker to make again, from small arrays, than to store and load.
+bool is_cheaper_than_memory(const Node& node) {
+  if (!node.is_elementwise() || node.check) return false;
+  const Index bytes = node.domain().size() * itemsize(node.domain().dtype);
+  const auto is_small = [&](const Port& port) {
+    return !port.view.storage || 4 * byte_range(port.view).size() <= bytes;
+  };
+  if (bytes < 4 * MiB) return false;
+  if (node.kind == Node::Kind::gather) return is_small(node.ports[1]);
+  return info(node.op).cost <= 1 && std::all_of(node.ports.begin() + 1, node.ports.end(), is_small);
 }
 
 bool is_plain_copy(const Node& node) {
@@ -40,6 +53,7 @@ Fusion::Fusion(std::span<const Node> nodes, const StorageNumbers& storages, cons
       needs_(nodes.size(), &arena) {
   for (auto id = static_cast<NodeId>(nodes.size()); id-- > 0;) {
     const Dependants dependants = find_dependants(nodes[id]);
+    if (try_to_repeat(id, dependants)) continue;
     std::size_t group = 0;
     for (const Dependant& dependant : dependants) group = std::max(group, dependant.later->group);
     const bool joined = !dependants.empty() &&
@@ -78,8 +92,7 @@ Fusion::Dependants Fusion::find_dependants(const Node& node) {
   return dependants;
 }
 
-bool Fusion::try_to_fuse(NodeId id, const Dependants& dependants, std::size_t target) {
-  Group& group = groups_[target];
+bool Fusion::has_room_for(NodeId id, const Group& group) const {
   const Node& root = nodes_[group.root()];
   const View& output = nodes_[id].ports[0].view;
   const bool holds_call = nodes_[group.members.back().node].kind == Node::Kind::call;
@@ -92,21 +105,55 @@ bool Fusion::try_to_fuse(NodeId id, const Dependants& dependants, std::size_t ta
   // small formula reads are small too.
   const Index bytes = output.size() * itemsize(output.dtype);
   const Index may_wait = std::max(16 * MiB, 2 * bytes);
-  if ((bytes > 4 * KiB || nodes_[id].kind == Node::Kind::gather) &&
-      bytes_made_ - group.bytes_made_after > static_cast<double>(may_wait))
-    return false;
+  return (bytes <= 4 * KiB && nodes_[id].kind == Node::Kind::map) ||
+         bytes_made_ - group.bytes_made_after <= static_cast<double>(may_wait);
+}
 
+bool Fusion::is_index_by_index(const Dependant& dependant, const View& output) const {
+  const Node& root = nodes_[groups_[dependant.later->group].root()];
+  // Within a kernel, an index may depend only on itself.
+  if (root.kind == Node::Kind::scatter && dependant.later->view == &root.ports[0].view)
+    return false;
+  const View& view = dependant.port->view;
+  return view.shape == output.shape && same_elements(*dependant.later->view, view);
+}
+
+bool Fusion::try_to_repeat(NodeId id, const Dependants& dependants) {
+  constexpr std::size_t most_readers = 3;
+  const Node& node = nodes_[id];
+  if (dependants.size() < 2 || !is_cheaper_than_memory(node) || !is_private(node.domain()))
+    return false;
+  SmallVector<std::size_t, most_readers> readers;
+  for (const Dependant& dependant : dependants) {
+    const std::size_t group = dependant.later->group;
+    if (!dependant.reads_result || !has_room_for(id, groups_[group]) ||
+        !is_index_by_index(dependant, node.domain()))
+      return false;
+    if (std::ranges::count(readers, group) == 0) readers.push_back(group);
+  }
+  if (readers.size() < 2 || readers.size() > most_readers) return false;
+  for (const std::size_t group : readers) {
+    groups_[group].members.push_back({id, false});
+    remember(node, group);
+  }
+  return true;
+}
+
+bool Fusion::try_to_fuse(NodeId id, const Dependants& dependants, std::size_t target) {
+  Group& group = groups_[target];
+  if (!has_room_for(id, group)) return false;
+  const Node& root = nodes_[group.root()];
+  const View& output = nodes_[id].domain();
   bool read_inside = false;
   bool read_outside = false;
   bool overwritten = false;
-  for (const auto& [later, port, reads_result] : dependants) {
+  for (const Dependant& dependant : dependants) {
+    const auto& [later, port, reads_result] = dependant;
     if (later->group != target) {
       read_outside |= reads_result;
       continue;
     }
-    // Within a kernel, an index may depend only on itself.
-    if (root.kind == Node::Kind::scatter && later->view == &root.ports[0].view) return false;
-    if (port->view.shape != output.shape || !same_elements(*later->view, port->view)) return false;
+    if (!is_index_by_index(dependant, output)) return false;
     read_inside |= reads_result;
     overwritten |= port->writes() && !reads_result;
   }

@@ -66,6 +66,10 @@ class Fusion {
   bool roams(const View& view) const { return roaming_.includes(view.storage.get()); }
   Range reach_of(const View& view) const { return roams(view) ? everything : byte_range(view); }
   Dependants find_dependants(const Node& node);
+  bool has_room_for(NodeId id, const Group& group) const;
+  bool is_index_by_index(const Dependant& dependant, const View& output) const;
+  /// Puts a node into each of the groups that read it.
+  bool try_to_repeat(NodeId id, const Dependants& dependants);
   bool try_to_fuse(NodeId id, const Dependants& dependants, std::size_t target);
   bool try_to_skip_copy(NodeId id, const Dependants& dependants, std::size_t target);
   void remember(const Node& node, std::size_t group);

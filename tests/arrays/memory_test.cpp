@@ -61,6 +61,27 @@ TEST(Memory, AnFftPipelineStoresNoWholeIntermediate) {
   EXPECT_LT(extra_peak(formula), (output_copies() * 128 + 120) * MiB);
 }
 
+TEST(Memory, AGatherThatTwoSumsReadIsNotStored) {
+  const auto scope = use_steady_shares();
+  const Array table = reshape(arange(4096), {64, 64});
+  const Array rows = reshape(arange(2048) % 64, {2048, 1});
+  const Array columns = arange(1024) % 64;
+  Array total;
+  Array largest;
+  const auto sums = [&](bool overwrite) {
+    Array picked = gather(table, {rows, columns});
+    total = sum(picked);
+    if (overwrite) assign(table, 0);
+    largest = max(std::move(picked) + 1);
+    wait();
+    EXPECT_EQ(total.item<Index>(), Index{512} * 2048 * 4095);
+    EXPECT_EQ(largest.item<Index>(), 4096);
+  };
+  sums(false);
+  EXPECT_LE(extra_peak([&] { sums(false); }), 4 * MiB);
+  sums(true);
+}
+
 TEST(Memory, ResultsThatALoopDropsAreFreedAsItRuns) {
   const auto scope = use_steady_shares();
   const Array x = ones({MiB});
