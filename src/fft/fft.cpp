@@ -8,7 +8,6 @@
 #include "abreast/elementwise.h"
 #include "fft/transform.h"
 #include "graph/build.h"
-#include "support/settings.h"
 
 namespace abreast::fft {
 
@@ -123,13 +122,6 @@ Shape chosen_axes(const Array& x, const OptionsN& options, Index default_count,
   return axes;
 }
 
-/// Whether scaling the input takes no trip through memory of its own: it joins the formula that
-/// makes the input, or it is the copy that a transform to real values needs anyway.
-bool is_free_to_scale(const Array& input, Kind kind) {
-  return is_complex(input.dtype()) && !settings().repeatable &&
-         (kind == Kind::to_real || Queue::of_this_thread().ends_with_formula_for(input.view()));
-}
-
 Array normalised_transform(Array&& x, Kind kind, const OptionsN& options, Index default_count,
                            std::string_view name) {
   require_value(x, name);
@@ -151,14 +143,11 @@ Array normalised_transform(Array&& x, Kind kind, const OptionsN& options, Index 
   Shape input = signal;
   if (kind == Kind::to_real) input[axes.back()] = signal[axes.back()] / 2 + 1;
 
-  Array fitted = resized(std::move(x), input);
+  Array sums = transform(resized(std::move(x), input), kind, axes, signal);
   const bool inverse = kind == Kind::inverse || kind == Kind::to_real;
-  if (options.norm == (inverse ? Norm::forward : Norm::backward))
-    return transform(std::move(fitted), kind, axes, signal);
-  const double factor = 1 / (options.norm == Norm::ortho ? std::sqrt(length) : length);
-  if (is_free_to_scale(fitted, kind))
-    return transform(std::move(fitted) * factor, kind, axes, signal);
-  return transform(std::move(fitted), kind, axes, signal) * factor;
+  if (options.norm == (inverse ? Norm::forward : Norm::backward)) return sums;
+  // Scaling the input could join its formula for nothing, but small values would underflow.
+  return std::move(sums) * (1 / (options.norm == Norm::ortho ? std::sqrt(length) : length));
 }
 
 OptionsN along_one_axis(const Options& options) {

@@ -232,12 +232,6 @@ void Queue::record_exposed(Node&& node) {
   }
 }
 
-bool Queue::ends_with_formula_for(const View& view) {
-  const std::unique_lock lock(mutex_, std::try_to_lock);
-  return lock && !nodes_.empty() && nodes_.back().is_elementwise() &&
-         nodes_.back().domain() == view;
-}
-
 void Queue::before_import(Index bytes) {
   if (imported_in_round_ == round_ && imported_bytes_ > most_imported_bytes) flush();
   if (std::exchange(imported_in_round_, round_) != round_) imported_bytes_ = 0;

@@ -50,9 +50,6 @@ class Queue {
   /// which saves a third of the time.
   void record_new(Node::Kind kind, FunctionRef<void(Node&)> fill);
 
-  /// Whether the last call is elementwise, writes just these elements, and has not run yet.
-  bool ends_with_formula_for(const View& view);
-
   /// Announces a copy from host memory. Recorded calls keep such arrays alive, so too many of them
   /// start the work.
   void before_import(Index bytes);

@@ -117,6 +117,16 @@ def test_lengths(shape, dtype):
     assert_close(result, expected, dtype)
 
 
+@pytest.mark.parametrize("name", ["ifft2", "irfft2"])
+@pytest.mark.parametrize(("dtype", "scale"), [("complex64", 1e-35), ("complex128", 1e-305)])
+def test_tiny_values_do_not_underflow(name, dtype, scale):
+    x = normal((512, 512), dtype)
+    result = np.asarray(getattr(ab.fft, name)(ab.asarray(x * scale) * 2))
+    assert_close(
+        result.astype("complex128") / scale, getattr(np.fft, name)(x * np.float64(2)), dtype
+    )
+
+
 def scanned(xp, seed):
     """Plans are reused here for windows that overlap in ever new ways, or not at all."""
     rng = np.random.default_rng(seed)
