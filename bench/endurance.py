@@ -39,7 +39,6 @@ def run_turns() -> Result:
     turns = np.arange(1, TURNS + 1)
     expected = np.bincount(turns % 97, turns) @ np.asarray(rows)
     np.testing.assert_allclose(np.asarray(total), expected, rtol=1e-9)
-    # By the second mark the report is full, and has been copied once.
     (early_compiles, early_bytes), (compiles, last_bytes) = marks[1:]
     return {
         "job": f"{TURNS} turns of total = total + rows[i] * i, with FFTs, explained",

@@ -14,6 +14,7 @@ import endurance
 import libraries
 import overheads
 import reconstruction
+import watching
 from jobs import CHAIN, JOBS
 from race import Result, race
 
@@ -22,9 +23,17 @@ WITH_CUPY = [
     "ptychography",
     "default",
     "huge",
+    "timeit",
 ]
-WITH_GPU = [*WITH_CUPY, "G21", "G22", "streaming", "million"]
-TARGETS = [*(name for name in JOBS if name.startswith("C")), "C10", *WITH_GPU, "record", "import"]
+WITH_GPU = [*WITH_CUPY, "G21", "G22", "streaming", "million", "explain_gpu"]
+TARGETS = [
+    *(name for name in JOBS if name.startswith("C")),
+    "C10",
+    *WITH_GPU,
+    "record",
+    "import",
+    "explain",
+]
 ALSO_IN_CPP = ("C4", "G1", "G2", "G3", "G4", "G5", "G6", "G7", "G9")
 
 
@@ -69,6 +78,9 @@ def measure(target: str, program: Path) -> Iterator[Result]:
         "G22": overheads.compiling,
         "record": overheads.recording,
         "import": overheads.importing,
+        "explain": lambda: watching.explaining("cpu", 10**7),
+        "explain_gpu": lambda: watching.explaining("cuda0", 10**8),
+        "timeit": watching.timing,
     }
     if target in others:
         yield from others[target]()
@@ -89,7 +101,7 @@ def judged(result: Result) -> Result:
     own, peer = result["seconds"]["Abreast"], fastest(result["seconds"])
     ratio = peer[1] / own if peer else None
     if "most_seconds" in result:
-        met = own < result["most_seconds"]
+        met = result.get("least_seconds", 0) < own < result["most_seconds"]
     elif "goal" not in result:
         met = None
     else:
@@ -103,6 +115,8 @@ def describe(result: Result) -> str:
     goal = f"{result['goal']:g}x" if "goal" in result else ""
     if "most_seconds" in result:
         goal = f"under {as_text(result['most_seconds'])}"
+    if "least_seconds" in result:
+        goal = f"over {as_text(result['least_seconds'])}, {goal}"
     notes = [result["note"]] if "note" in result else []
     if peer and (native := result.get("seconds_in_cpp")):
         notes.append(f"from C++ {as_text(native)}, {peer[1] / native:.2f}x")

@@ -1,5 +1,4 @@
 find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 add_executable(abreast_cli
   demonstration.cpp devices.cpp eval.cpp main.cpp print_array.cpp

@@ -13,7 +13,8 @@ target_link_libraries(abreast_internal INTERFACE fmt::fmt Threads::Threads)
 
 add_library(abreast SHARED
   support/disk_cache.cpp support/dtype.cpp support/file.cpp support/fork.cpp
-  support/interpreter.cpp support/layout.cpp support/range.cpp support/settings.cpp support/units.cpp
+  support/interpreter.cpp support/layout.cpp support/preparation.cpp support/range.cpp
+  support/settings.cpp support/time_inside.cpp support/units.cpp
 
   devices/batch.cpp devices/device.cpp devices/device_spec.cpp devices/gpu_start.cpp devices/index_space.cpp
   devices/kernel.cpp devices/memory.cpp devices/opening.cpp devices/pipeline.cpp devices/pool.cpp
@@ -25,19 +26,21 @@ add_library(abreast SHARED
 
   schedule/attempt.cpp schedule/bundle.cpp schedule/calibration.cpp schedule/choice.cpp schedule/crew.cpp
   schedule/device_list.cpp schedule/execute.cpp schedule/experience.cpp schedule/footprint.cpp
-  schedule/forecast.cpp schedule/handover.cpp schedule/outlook.cpp schedule/placement.cpp
-  schedule/room.cpp schedule/share_run.cpp schedule/splitting.cpp schedule/storage.cpp
-  schedule/streaming.cpp
+  schedule/forecast.cpp schedule/handover.cpp schedule/index_order.cpp schedule/outlook.cpp
+  schedule/placement.cpp schedule/room.cpp schedule/share_run.cpp schedule/splitting.cpp
+  schedule/step.cpp schedule/storage.cpp schedule/streaming.cpp
 
   plan/batching.cpp plan/fusion.cpp plan/joining.cpp plan/lowering.cpp plan/plan.cpp
   plan/plan_cache.cpp plan/refining.cpp plan/roaming.cpp
 
-  report/at_exit.cpp report/table.cpp
+  report/at_exit.cpp report/bound.cpp report/findings.cpp report/ledger.cpp report/summary.cpp
+  report/table.cpp report/timeline.cpp report/trace.cpp
 
   graph/array.cpp graph/build.cpp graph/creation.cpp graph/data_check.cpp graph/elementwise.cpp
-  graph/exposure.cpp graph/indexing.cpp graph/joining.cpp graph/queue.cpp graph/reductions.cpp
-  graph/run.cpp graph/runtime.cpp graph/seam.cpp graph/selection.cpp graph/sharing.cpp graph/structs.cpp
-  graph/taint.cpp graph/tracked_storage.cpp graph/unwanted.cpp graph/views.cpp
+  graph/explain.cpp graph/exposure.cpp graph/indexing.cpp graph/joining.cpp graph/queue.cpp
+  graph/reductions.cpp graph/run.cpp graph/runtime.cpp graph/seam.cpp graph/selection.cpp
+  graph/sharing.cpp graph/structs.cpp graph/taint.cpp graph/timeit.cpp graph/tracked_storage.cpp
+  graph/unwanted.cpp graph/views.cpp
   counting/compaction.cpp counting/histogram.cpp counting/nonzero.cpp
   custom/custom_kernel.cpp custom/custom_task.cpp
   fft/fft.cpp fft/fftw.cpp fft/frequencies.cpp fft/roll.cpp fft/route.cpp fft/slabs.cpp
@@ -55,7 +58,8 @@ target_include_directories(abreast
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
   PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(abreast PRIVATE $<BUILD_INTERFACE:abreast_internal> ${CMAKE_DL_LIBS}
-  ${FFTW_THREADS} ${FFTWF_THREADS} PkgConfig::FFTW PkgConfig::OPENBLAS PkgConfig::SLEEF)
+  ${FFTW_THREADS} ${FFTWF_THREADS} PkgConfig::FFTW PkgConfig::OPENBLAS PkgConfig::SLEEF
+  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 target_compile_options(abreast PRIVATE -fno-semantic-interposition)
 # Worker threads run the library's code until the process ends, so it must never be unloaded.
 target_link_options(abreast PRIVATE LINKER:-z,nodelete,-z,defs,-Bsymbolic-functions)

@@ -23,7 +23,7 @@ int main(int argc, char** argv) try {
   default_cpu().for_each(std::ssize(paths), [&](abreast::Index i) {
     InputFile file(paths[i]);
     try {
-      compile_for_gpu(file.read(file.bytes_left()), architecture, nullptr);
+      compile_for_gpu(file.read(file.bytes_left()), architecture);
     } catch (const abreast::Error& error) {
       if (++failures <= 3) fmt::print("{}: {}\n", paths[i].string(), error.what());
     }

@@ -88,10 +88,13 @@ nb::object export_capsule(const Handle& self, nb::handle stream, std::optional<P
 
 }  // namespace
 
-ForeignArray from_dlpack(nb::handle producer) {
+Gpu gpu_of(nb::handle producer) {
   const nb::tuple device(producer.attr("__dlpack_device__")());
-  const Gpu gpu =
-      gpu_for({static_cast<int>(to_index(device[0])), static_cast<int>(to_index(device[1]))});
+  return gpu_for({static_cast<int>(to_index(device[0])), static_cast<int>(to_index(device[1]))});
+}
+
+ForeignArray from_dlpack(nb::handle producer) {
+  const Gpu gpu = gpu_of(producer);
   const nb::object capsule = request_capsule(producer, gpu);
   // The older kind of capsule cannot say whether it may be written, and JAX's may not.
   nb::ndarray<> for_writing;

@@ -37,11 +37,16 @@ void bind_indexing(Module& m);
 void bind_libraries(Module& m);
 void bind_numpy_calls(Module& m);
 void bind_reductions(Module& m);
+void bind_reports(Module& m);
 void bind_runtime(Module& m);
 void bind_shapes(Module& m);
 
 /// Raises a C++ exception in Python, for code that nanobind does not call.
 void set_python_error(const std::exception_ptr& exception) noexcept;
+
+/// For `__exit__`. The end of a scope runs the recorded work where Ctrl-C cannot interrupt it, so
+/// that goes first.
+void leave(const nb::args& exception, const std::function<void()>& end_scope);
 
 /// Lets other threads run during waits, and Ctrl-C interrupt them.
 void join_interpreter();

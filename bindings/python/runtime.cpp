@@ -1,4 +1,4 @@
-// Devices, waiting and reports.
+// Devices and waiting.
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/string.h>
@@ -13,17 +13,6 @@
 
 namespace abreast::python {
 namespace {
-
-/// The end of a scope runs the recorded work where Ctrl-C cannot interrupt it, so that goes first.
-void leave(const nb::args& exception, const std::function<void()>& end_scope) {
-  try {
-    (exception[0].is(PyExc_KeyboardInterrupt) ? set_work_aside : start)();
-  } catch (...) {
-    end_scope();
-    throw;
-  }
-  end_scope();
-}
 
 struct Use {
   explicit Use(std::string devices) : list(std::move(devices)), scope(std::in_place, list) {}
@@ -45,29 +34,6 @@ struct Use {
   std::optional<DeviceScope> scope;
   std::thread::id thread = std::this_thread::get_id();
 };
-
-struct Explain {
-  Report so_far() const { return explanation ? explanation->report() : finished; }
-
-  std::optional<Explanation> explanation;
-  Report finished;
-};
-
-nb::typed<nb::dict, nb::str, nb::any> to_dict(const Report& report) {
-  const nb::object dict = nb::builtins()["dict"];
-  nb::list steps;
-  for (const StepRecord& step : report.steps) {
-    nb::list shares;
-    for (const ShareRecord& share : step.devices) {
-      shares.append(dict("name"_a = share.name, "rows"_a = share.rows, "seconds"_a = share.seconds,
-                         "bytes_moved"_a = share.bytes_moved));
-    }
-    steps.append(dict("name"_a = step.name, "seconds"_a = step.seconds, "devices"_a = shares));
-  }
-  return nb::borrow<nb::dict>(dict("launches"_a = report.launches, "compiles"_a = report.compiles,
-                                   "bytes_moved"_a = report.bytes_moved, "steps"_a = steps,
-                                   "steps_left_out"_a = report.steps_left_out));
-}
 
 void collect(nb::handle object, std::vector<Array>& arrays) {
   if (const Handle* handle = handle_in(object)) {
@@ -135,31 +101,20 @@ void bind_devices(Module& m) {
 
 }  // namespace
 
+void leave(const nb::args& exception, const std::function<void()>& end_scope) {
+  try {
+    (exception[0].is(PyExc_KeyboardInterrupt) ? set_work_aside : start)();
+  } catch (...) {
+    end_scope();
+    throw;
+  }
+  end_scope();
+}
+
 void bind_runtime(Module& m) {
   bind_devices(m);
   m.def("wait", wait_for, "arrays"_a,
         "Finishes this thread's work and these arrays, and raises an error that marks them.");
-  nb::class_<Explain>(m, "explain",
-                      "`with explain() as report:` records each step's devices, rows and time.")
-      .def(nb::init<>())
-      .def(
-          "__enter__",
-          [](Explain& self) -> Explain& {
-            self.explanation.emplace();
-            return self;
-          },
-          nb::rv_policy::none)
-      .def("__exit__",
-           [](Explain& self, const nb::args& exception) {
-             leave(exception, [&] {
-               self.finished = self.so_far();
-               self.explanation.reset();
-             });
-           })
-      .def(
-          "to_dict", [](const Explain& self) { return to_dict(self.so_far()); },
-          "The totals and the steps so far.")
-      .def("__repr__", [](const Explain& self) { return to_string(self.so_far()); });
   m.def("_prefer_cuda_libraries", prefer_cuda_libraries);
   m.attr("__version__") = version();
 }

@@ -17,4 +17,5 @@
 #include "abreast/runtime.h"
 #include "abreast/sharing.h"
 #include "abreast/structs.h"
+#include "abreast/timeit.h"
 #include "abreast/views.h"

@@ -54,6 +54,9 @@ std::shared_ptr<void> expose(const Array& x, Gpu gpu = std::nullopt, Stream stre
 /// only a GPU has all its elements.
 Gpu whereabouts(const Array& x);
 
+/// Waits for all work that this process has started on a GPU, through any library.
+void wait_for_gpu(int gpu);
+
 /// Whether its storage is borrowed or exposed now. It can then be exposed nowhere else.
 bool is_shared(const Array& x);
 

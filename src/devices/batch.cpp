@@ -1,7 +1,5 @@
 #include "devices/batch.h"
 
-#include <typeinfo>
-
 #include "support/units.h"
 
 namespace abreast::detail {
@@ -23,8 +21,7 @@ void run_members(const Launch& like, const Members& members) {
   Device& device = like.device;
   const auto with_launch_of = [&](Index member, auto action) {
     const auto arguments = moved_to(like.arguments, members.addresses_of(member));
-    return action(*members.tasks[member],
-                  Launch{device, arguments, like.rows, nullptr, like.compiles});
+    return action(*members.tasks[member], Launch{device, arguments, like.rows});
   };
   const auto run_all = [&](const Task& task, const Launch& first) {
     return task.try_to_run_together(first, members);
@@ -63,14 +60,10 @@ void Batch::run(const Launch& launch) const {
   SmallVector<Argument, 6> like;
   for (const Layout& layout : layouts_)
     like.push_back({&layout, launch.arguments[like.size()].origin});
-  run_members({launch.device, like, {0, rows_}, nullptr, launch.compiles},
+  run_members({launch.device, like, {0, rows_}},
               {std::span(members_).subspan(launch.rows.begin, launch.rows.size()), addresses});
 }
 
-void Batch::describe(Fingerprint& form) const {
-  const Task& member = *members_[0];
-  form.add(reinterpret_cast<std::uintptr_t>(&typeid(member)));
-  member.describe(form);
-}
+void Batch::describe(Fingerprint& form) const { members_[0]->identify(form); }
 
 }  // namespace abreast::detail

@@ -80,6 +80,10 @@ class Device {
   /// The moment at which all that has been asked of the device so far is done.
   virtual std::unique_ptr<Moment> now() = 0;
 
+  /// How long an empty launch takes now, if the device has nothing of ours to do and can be
+  /// shared with other processes.
+  virtual std::optional<double> seconds_to_get_a_turn() { return std::nullopt; }
+
   virtual Memory& memory() = 0;
 
   /// Runs a share of a task, or queues it in order with the operations of `memory()`.

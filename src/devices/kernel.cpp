@@ -21,6 +21,20 @@ std::string_view reduction_name(Op op) {
   return op == Op::maximum ? "max" : "min";
 }
 
+/// For each instruction, whether it does more than to find the places of a gather or a scatter.
+std::vector<bool> find_values(const Kernel& kernel) {
+  std::vector<bool> is_value(kernel.code.size());
+  for (std::size_t i = kernel.scatter ? 1 : 0; i < kernel.results.size(); ++i)
+    is_value[kernel.results[i]] = true;
+  for (std::size_t i = kernel.code.size(); i-- > 0;) {
+    const Instruction& instruction = kernel.code[i];
+    if (!is_value[i] || instruction.code == Instruction::Code::gather) continue;
+    for (std::size_t k = 0; k < instruction.input_count; ++k)
+      is_value[instruction.inputs[k]] = true;
+  }
+  return is_value;
+}
+
 /// The last instruction gives the last argument. A constant is zero.
 void run_map(Device& device, std::initializer_list<Instruction> code,
              std::initializer_list<Argument> arguments) {
@@ -48,7 +62,11 @@ Index Kernel::cost() const {
 std::string Kernel::name() const {
   constexpr std::size_t most_named = 4;
   std::vector<std::string_view> names;
+  const std::vector<bool> is_value = find_values(*this);
+  const bool has_places =
+      scatter || std::ranges::count(code, Instruction::Code::gather, &Instruction::code) > 0;
   for (const Instruction& instruction : code) {
+    if (has_places && !is_value[&instruction - code.data()]) continue;
     std::string_view name;
     if (instruction.code == Instruction::Code::gather) name = "gather";
     if (instruction.code == Instruction::Code::apply) name = info(instruction.op).name;
@@ -74,7 +92,8 @@ void Kernel::describe(Fingerprint& form) const {
     form.add(static_cast<int>(instruction.code) << 16 | static_cast<int>(instruction.dtype) << 8 |
              static_cast<int>(instruction.op));
   }
-  form.add(reduction ? 1 + static_cast<int>(reduction->along) : 0, scatter ? 1 : 0);
+  if (reduction) form.add(reduction->op, reduction->along);
+  if (scatter) form.add(scatter->adds);
 }
 
 bool Kernel::batches_with(const Task& other) const {

@@ -28,7 +28,7 @@ std::string Pipeline::name() const {
 }
 
 void Pipeline::describe(Fingerprint& form) const {
-  for (const Stage& stage : stages_) stage.task->describe(form);
+  for (const Stage& stage : stages_) stage.task->identify(form);
 }
 
 bool Pipeline::has_form_of(const Task& other) const {
@@ -95,8 +95,8 @@ void Pipeline::run_in_chunks(const Launch& launch, std::atomic<bool>& has_writte
         for (const Operand& operand : stage.operands) {
           if (operand.writes && !operand.is_scratch && !has_written) has_written = true;
         }
-        stage.task->run({device, arguments_of(stage, part, buffers[worker]), stage.rows(part.rows),
-                         nullptr, launch.compiles});
+        stage.task->run(
+            {device, arguments_of(stage, part, buffers[worker]), stage.rows(part.rows)});
       }
     }
   });
@@ -143,8 +143,7 @@ void Pipeline::run_stage_by_stage(const Launch& first, const Members& members) c
                                                            first.arguments[array].address()));
       }
     }
-    run_members({first.device, like, stage.rows(first.rows), nullptr, first.compiles},
-                {tasks, addresses});
+    run_members({first.device, like, stage.rows(first.rows)}, {tasks, addresses});
   }
 }
 

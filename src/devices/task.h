@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <typeinfo>
 
 #include "abreast/detail/view.h"
 #include "abreast/error.h"
@@ -37,9 +38,8 @@ struct Argument {
 struct Launch {
   Device& device;
   std::span<const Argument> arguments;
-  Range rows;                        ///< of axis 0
-  Team* team = nullptr;              ///< for cooperative tasks
-  std::int64_t* compiles = nullptr;  ///< counts kernels that had to be compiled
+  Range rows;            ///< of axis 0
+  Team* team = nullptr;  ///< for cooperative tasks
 };
 
 /// Launches of tasks of one form, on arrays that differ only in their addresses.
@@ -78,6 +78,12 @@ struct Cost {
   /// What the members of a team send each other, and the work space that they need for it, in all.
   double exchanged_bytes = 0;
 
+  // Only reports use these.
+  double counted_operations = 0;  ///< as a textbook counts them
+  double gathered_bytes = 0;
+  /// Elements that may lie far from the one before, by an index array or a stride.
+  double scattered_elements = 0;
+
   double seconds_at(const Speeds& speeds) const {
     return std::max(bytes / speeds.bandwidth, float32_operations / speeds.float32_rate +
                                                   float64_operations / speeds.float64_rate);
@@ -85,13 +91,22 @@ struct Cost {
   /// A measure that is in proportion to the time among steps of one form.
   double amount() const { return 1 + bytes + float32_operations + float64_operations; }
 
-  void add_operations(DType dtype, double count) {
-    (itemsize(real_type(dtype)) == 8 ? float64_operations : float32_operations) += count;
+  /// `slowness` is a device's peak rate over that of such code.
+  void add_operations(DType dtype, double count, double slowness = 1) {
+    counted_operations += count;
+    if (real_type(dtype) == DType::float64) {
+      float64_operations += count * slowness;
+    } else {
+      float32_operations += count * slowness * (itemsize(real_type(dtype)) == 8 ? 2 : 1);
+    }
   }
   Cost& operator+=(const Cost& other) {
     bytes += other.bytes;
     float32_operations += other.float32_operations;
     float64_operations += other.float64_operations;
+    counted_operations += other.counted_operations;
+    gathered_bytes += other.gathered_bytes;
+    scattered_elements += other.scattered_elements;
     return *this;
   }
 };
@@ -121,6 +136,11 @@ class Task {
 
   /// Adds what sets the speed of this task apart from that of others of its class.
   virtual void describe(Fingerprint& /*form*/) const {}
+  /// The same, and its class.
+  void identify(Fingerprint& form) const {
+    form.add(reinterpret_cast<std::uintptr_t>(&typeid(*this)));
+    describe(form);
+  }
 
   virtual bool runs_on(DeviceKind /*kind*/) const { return true; }
   virtual Teamwork teamwork() const { return Teamwork::none; }

@@ -76,10 +76,10 @@ Array record_transform(Array x, Kind kind, const Shape& axes, const Shape& signa
     };
     add_port(input, Access::read);
     add_port(result, Access::write);
-    // 5 n log n operations, at about a sixth of a device's peak.
     const auto length = static_cast<double>(product(form.lengths));
     node.cost.add_operations(
-        spectrum, (real ? 15 : 30) * static_cast<double>(product(signal)) * std::log2(length));
+        spectrum, (real ? 2.5 : 5) * static_cast<double>(product(signal)) * std::log2(length),
+        /*slowness=*/6);
     node.task = std::make_shared<Transform>(std::move(form));
   });
   return Array(std::move(result));

@@ -11,6 +11,7 @@
 #include "fft/transform.h"
 #include "support/fail.h"
 #include "support/lru_cache.h"
+#include "support/preparation.h"
 #include "support/scope_exit.h"
 #include "support/settings.h"
 
@@ -130,6 +131,7 @@ class FftwPlan {
   }
 
   Handle make(unsigned flags) const {
+    const Preparing preparing;
     // The planner's settings are shared with the rest of the program, so they are put back.
     static auto* const planner = [] {
       Fftw::init_threads();

@@ -18,7 +18,7 @@ void for_each_block(const Roll& roll, const Launch& launch, FunctionRef<void(con
   for_each_rolled_block(
       *output.layout, *input.layout, shifts, [&](const Layout& to, const Layout& from) {
         const Argument arguments[] = {{&from, input.origin}, {&to, output.origin}};
-        copy({launch.device, arguments, launch.rows, nullptr, launch.compiles});
+        copy({launch.device, arguments, launch.rows});
       });
 }
 

@@ -36,7 +36,7 @@ class Columns {
     transpose(lines.start(), columns.start(), height_, count);
     const Layout batch = {dtype_, 0, {count, height_}, {height_, 1}};
     const Argument arguments[] = {{&batch, lines.start()}, {&batch, columns.start()}};
-    line_.run({launch_.device, arguments, {0, count}, nullptr, launch_.compiles});
+    line_.run({launch_.device, arguments, {0, count}});
     transpose(lines.start(), columns.start(), count, height_);
     return lines;
   }
@@ -128,7 +128,7 @@ void run_batch(const Transform& transform, const Launch& launch, std::size_t fir
   const Layout input = layout_of(0);
   const Layout output = layout_of(1);
   const Argument arguments[] = {{&input, from}, {&output, to}};
-  transform.run({launch.device, arguments, {0, count}, nullptr, launch.compiles});
+  transform.run({launch.device, arguments, {0, count}});
 }
 
 }  // namespace

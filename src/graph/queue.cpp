@@ -102,6 +102,10 @@ Queue& Queue::of_this_thread() {
       queue->exchange_journal(nullptr);
       queue->unseen_.clear();
       Spares::give_back(queue);
+      if (Ledger* ledger = ledger_for_exit()) {
+        ledger->settle();
+        ledger->find_ceilings();
+      }
     }
   };
   Queue* queue = this_threads_queue = Spares::take();
@@ -109,12 +113,13 @@ Queue& Queue::of_this_thread() {
   thread_local const Farewell farewell;
   const std::scoped_lock lock(queue->mutex_);
   queue->has_thread_ = true;
+  queue->count_time_inside();
   return *queue;
 }
 
 DeviceList& Queue::devices() { return devices_ ? *devices_ : DeviceList::default_list(); }
 
-Journal* Queue::journal() const { return journal_ ? journal_.get() : journal_for_exit(); }
+Journal* Queue::journal() const { return journal_ ? journal_.get() : ledger_for_exit(); }
 
 std::shared_ptr<DeviceList> Queue::exchange_devices(std::shared_ptr<DeviceList> devices) {
   flush(Interrupts::deferred);
@@ -125,8 +130,16 @@ std::shared_ptr<DeviceList> Queue::exchange_devices(std::shared_ptr<DeviceList> 
 std::shared_ptr<Journal> Queue::exchange_journal(std::shared_ptr<Journal> journal) {
   flush(Interrupts::deferred);
   const std::scoped_lock lock(mutex_);
-  return std::exchange(journal_, std::move(journal));
+  std::swap(journal_, journal);
+  count_time_inside();
+  return journal;
 }
+
+void Queue::count_time_inside() const {
+  TimeInside::count_in(journal() != nullptr ? &journal()->time_inside() : nullptr);
+}
+
+std::shared_ptr<Journal> Queue::shared_journal() const { return {journal_, journal()}; }
 
 void Queue::note_uses(std::span<const Port> ports, TrackedStorage::Queues& conflicts,
                       std::uint64_t round) {

@@ -65,6 +65,8 @@ class Queue {
 
   DeviceList& devices();
   Journal* journal() const;
+  /// The same, for a journal that is to be inside it.
+  std::shared_ptr<Journal> shared_journal() const;
 
   /// These two flush first, and return what was set before. Null stands for the default.
   std::shared_ptr<DeviceList> exchange_devices(std::shared_ptr<DeviceList> devices);
@@ -88,6 +90,7 @@ class Queue {
   /// Returns whether the work is done to that extent.
   bool run_for_a_while(Extent extent, bool may_pause);
   void forget_unwanted_work();
+  void count_time_inside() const;
 
   std::atomic<std::uint64_t> round_ = 0;
   Index imported_bytes_ = 0;

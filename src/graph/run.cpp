@@ -127,7 +127,7 @@ bool Run::go_on(Backlog& backlog, Journal* journal, bool may_pause) {
   return true;
 }
 
-void Run::place_rows(bool is_timed, bool may_pause) {
+void Run::place_rows(bool may_pause) {
   const PlannedStep& step = steps_[next_step_];
   Range rows = {0, step.rows};
   if (std::exchange(has_begun_, true)) {
@@ -143,12 +143,12 @@ void Run::place_rows(bool is_timed, bool may_pause) {
   unplaced_.rows.add(rows);
 
   piece_seconds_ = may_pause ? expected_seconds(step, placement_) : 0;
-  pieces_ = is_timed || step.continues_last ? 1 : count_pieces(step, piece_seconds_);
+  pieces_ = step.continues_last ? 1 : count_pieces(step, piece_seconds_);
   if (pieces_ > 1) piece_seconds_ /= static_cast<double>(pieces_);
 }
 
 void Run::start_piece(Backlog& backlog, Journal* journal, bool may_pause) {
-  if (pieces_ == 0) place_rows(journal != nullptr, may_pause);
+  if (pieces_ == 0) place_rows(may_pause);
   for (const Share& share : placement_.shares) {
     Memory* memory = &share.device->memory();
     if (std::ranges::count(backlog.memories, memory) == 0) backlog.memories.push_back(memory);

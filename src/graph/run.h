@@ -50,7 +50,7 @@ class Run {
   void mark_results(Failures& unseen);
 
  private:
-  void place_rows(bool is_timed, bool may_pause);
+  void place_rows(bool may_pause);
   void start_piece(Backlog& backlog, Journal* journal, bool may_pause);
   void blame(std::span<const NodeId> nodes, const std::shared_ptr<Failure>& failure);
   std::shared_ptr<Failure> taint_of(NodeId node);

@@ -1,6 +1,5 @@
 #include "abreast/runtime.h"
 
-#include "abreast/explain.h"
 #include "devices/cpu/limits.h"
 #include "devices/cuda/plugin.h"
 #include "graph/build.h"
@@ -108,21 +107,5 @@ void reset_peak_memory() {
 }
 
 std::string_view version() { return ABREAST_VERSION; }
-
-Explanation::Explanation() {
-  start();
-  Queue& queue = Queue::of_this_thread();
-  Journal* enclosing = queue.journal();
-  previous_ = queue.exchange_journal(nullptr);
-  journal_ = std::make_shared<Journal>(std::shared_ptr<Journal>(previous_, enclosing));
-  queue.exchange_journal(journal_);
-}
-
-Explanation::~Explanation() { Queue::of_this_thread().exchange_journal(std::move(previous_)); }
-
-Report Explanation::report() const {
-  start();
-  return journal_->report();
-}
 
 }  // namespace abreast

@@ -143,6 +143,11 @@ Gpu whereabouts(const Array& x) {
   return memory != nullptr ? memory->gpu() : std::nullopt;
 }
 
+void wait_for_gpu(int gpu) {
+  const Waiting waiting;
+  main_memory(gpu).await_foreign_work(std::nullopt);
+}
+
 bool is_shared(const Array& x) {
   require_value(x, "is_shared");
   return TrackedStorage::of(x.view()).has_exposures();

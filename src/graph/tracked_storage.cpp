@@ -18,7 +18,9 @@ void TrackedStorage::find_conflicts(const Queue* asking, Range bytes, bool write
   for (const Pending& entry : pending_) {
     if (entry.queue == asking) continue;
     const bool overlaps = entry.writes.overlaps(bytes) || (writes && entry.reads.overlaps(bytes));
-    if (overlaps && entry.round >= entry.queue->round()) conflicts.push_back(entry.queue);
+    // An entry that is ahead of its queue is being noted afresh, and may still lack some uses.
+    const std::uint64_t round = entry.queue->round();
+    if (entry.round > round || (overlaps && entry.round == round)) conflicts.push_back(entry.queue);
   }
 }
 

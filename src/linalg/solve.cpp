@@ -61,8 +61,10 @@ Array solve(Array a, Array b) {
     const Index rows = pivots.size();
     const auto size = static_cast<double>(n);
     Cost cost;
-    cost.add_operations(dtype, (is_complex(dtype) ? 8.0 : 2.0) * static_cast<double>(rows) * size *
-                                   size * (size + 2 * static_cast<double>(sides)));
+    cost.add_operations(dtype,
+                        (is_complex(dtype) ? 8.0 : 2.0) * static_cast<double>(rows) * size * size *
+                            (size / 3 + static_cast<double>(sides)),
+                        /*slowness=*/3);
     record_call(
         std::make_shared<Solve>(),
         {{reshape(work_copy(std::move(a), batch, dtype), {rows, n, n}).view(), Access::update},

@@ -20,6 +20,26 @@ double bytes_of(const Layout& layout) {
       std::min(byte_range(layout).size(), layout.size() * itemsize(layout.dtype)));
 }
 
+/// One addition at a time reaches about a quarter of a device's peak.
+constexpr double slowness = 4;
+
+/// Of an array that is walked with its last axis innermost: whether each element has a sector of
+/// memory to itself. Along a short axis the others are soon back for the rest.
+bool takes_long_strides(const Layout& layout) {
+  return layout.shape.back() >= 64 &&
+         std::abs(layout.strides.back()) * itemsize(layout.dtype) >= 32;
+}
+
+/// How many places an index array picks, unless each is the start of a long run.
+double scattered_by(const Layout& offsets, DType dtype) {
+  Index run = 1;
+  for (std::size_t axis = offsets.rank();
+       axis-- > 0 && (offsets.strides[axis] == 0 || offsets.shape[axis] == 1);)
+    run *= offsets.shape[axis];
+  return run * itemsize(dtype) < 64 ? static_cast<double>(offsets.size()) / static_cast<double>(run)
+                                    : 0;
+}
+
 /// Writes the instructions and arguments of one kernel into a step.
 class KernelBuilder {
  public:
@@ -95,6 +115,8 @@ class KernelBuilder {
     Use& added = step_.uses.emplace_back(Use{view.storage.get(), select_axes(view, axes_), access});
     if (axes_.empty()) prepend_axis(added.layout, 1, 0);
     if (view.storage) step_.cost.bytes += bytes_of(added.layout);
+    if (view.storage && takes_long_strides(added.layout))
+      step_.cost.scattered_elements += static_cast<double>(size_);
     return static_cast<std::uint16_t>(step_.uses.size() - 1);
   }
 
@@ -106,9 +128,8 @@ class KernelBuilder {
       const DType dtype = input_type(node.op, node.computed, instruction.input_count);
       instruction.inputs[instruction.input_count++] = read(port, dtype);
     }
-    // One addition at a time reaches about a quarter of a device's peak.
-    const int cost = info(node.op).cost * (is_complex(node.computed) ? 16 : 4);
-    step_.cost.add_operations(node.computed, static_cast<double>(size_) * cost);
+    const int cost = info(node.op).cost * (is_complex(node.computed) ? 4 : 1);
+    step_.cost.add_operations(node.computed, static_cast<double>(size_) * cost, slowness);
     return emit(instruction);
   }
 
@@ -116,6 +137,8 @@ class KernelBuilder {
     const View& source = node.ports[1].view;
     const ValueId offset = read(node.ports[2], DType::int64);
     const std::uint16_t slot = use(source, Access::read);
+    step_.cost.gathered_bytes += static_cast<double>(size_ * itemsize(source.dtype));
+    step_.cost.scattered_elements += scattered_by(node.ports[2].view, source.dtype);
     for (std::size_t axis = node.domain().rank(); axis < source.rank(); ++axis) {
       step_.uses[slot].layout.shape.push_back(source.shape[axis]);
       step_.uses[slot].layout.strides.push_back(source.strides[axis]);
@@ -242,7 +265,7 @@ void lower_reduction(const Group& group, std::span<const Node> nodes, const Devi
       length * kernel.cost() <= 256 * KiB && devices.rows_needed(work) == 1) {
     reduction.block = Reduction::longest_single_block;
   }
-  first.cost.add_operations(root.computed, 4.0 * static_cast<double>(root.domain().size()));
+  first.cost.add_operations(root.computed, static_cast<double>(root.domain().size()), slowness);
   builder.finish();
   Use partial = finish_reduction(first, reduction, axes, result, plan);
 
@@ -288,6 +311,7 @@ void lower_scatter(const Group& group, std::span<const Node> nodes, Plan& plan) 
   step.uses.push_back({view.storage.get(), std::move(destination), Access::update});
   // An element that is written alone costs a read and a write of its sector.
   step.cost.bytes += 64 * static_cast<double>(root.domain().size());
+  step.cost.scattered_elements += scattered_by(root.ports[1].view, view.dtype);
 }
 
 void lower_call(const Group& group, std::span<const Node> nodes, Plan& plan) {

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "schedule/journal.h"
+#include "report/ledger.h"
 
 namespace abreast::detail {
 
-/// The journal that is printed when the program ends. Null unless ABREAST_EXPLAIN is 1.
-Journal* journal_for_exit();
+/// The ledger of the whole program. Null unless ABREAST_EXPLAIN or ABREAST_TRACE asks for one.
+/// CUDA may be gone by the time that it is reported, so each thread settles it as it ends.
+Ledger* ledger_for_exit();
 
 }  // namespace abreast::detail

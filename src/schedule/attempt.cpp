@@ -8,7 +8,6 @@
 #include "devices/cpu/thread_pool.h"
 #include "schedule/crew.h"
 #include "schedule/share_run.h"
-#include "support/units.h"
 
 namespace abreast::detail {
 namespace {
@@ -43,25 +42,24 @@ class Claims {
 
 class Attempt {
  public:
-  Attempt(const Step& step, const Shares& shares, const Placement& placement)
+  Attempt(const Step& step, const Shares& shares, const Placement& placement,
+          Journal::Interest interest)
       : step_(step), is_crowded_(placement.company == Company::crowded) {
-    for (const Share& share : shares) runs_.push_back({{step, share, placement}});
+    for (const Share& share : shares) runs_.push_back({{step, share, placement, interest}});
     // For a GPU that is timed, these copies would be taken for copies from the host.
     if (shares.size() > 1 || (placement.learner && !shares[0].device->is_host())) {
       for (Entry& entry : runs_) guard(entry, [&] { entry.run.fetch_from_devices(); });
     }
   }
 
-  void run(bool timed) {
-    if (step_.task->cooperative()) return run_as_team(timed);
-    const auto run_one = [&](Entry& entry) {
-      guard(entry, [&] { entry.run.run(nullptr, timed); });
-    };
+  void run() {
+    if (step_.task->cooperative()) return run_as_team();
+    const auto run_one = [&](Entry& entry) { guard(entry, [&] { entry.run.run(nullptr); }); };
     if (runs_.size() == 1) return run_one(runs_[0]);
     // A GPU that has its data needs no thread: its work is only queued.
     SmallVector<Entry*, 4> long_runs;
     for (Entry& entry : runs_) {
-      if (timed || entry.run.keeps_its_thread()) {
+      if (entry.run.keeps_its_thread()) {
         long_runs.push_back(&entry);
       } else {
         run_one(entry);
@@ -106,15 +104,13 @@ class Attempt {
     return to_stream;
   }
 
-  void write_record(Journal& journal, double seconds) const {
-    StepRecord record = {step_.task->name(), seconds, {}};
-    std::int64_t compiles = 0;
+  void write_into(Journal& journal, const Occasion& occasion) const {
+    SmallVector<Outcome, 2> outcomes;
     for (const Entry& entry : runs_) {
-      if (entry.error || (first_error_ && step_.task->cooperative())) continue;
-      record.devices.push_back(entry.run.record());
-      compiles += entry.run.compiles();
+      if (!entry.error && !(first_error_ && step_.task->cooperative()))
+        outcomes.push_back(entry.run.outcome());
     }
-    if (!record.devices.empty()) journal.add(record, std::ssize(record.devices), compiles);
+    if (!outcomes.empty()) journal.add(occasion, outcomes);
   }
 
  private:
@@ -168,13 +164,13 @@ class Attempt {
     }
   }
 
-  void run_as_team(bool timed) {
+  void run_as_team() {
     std::vector<Range> rows;
     for (const Entry& entry : runs_) rows.push_back(entry.run.share().rows);
     Team::Meeting meeting(std::move(rows));
     run_side_by_side(runs_.size(), [&](std::size_t i) {
       Team team(meeting, i, *runs_[i].run.share().device);
-      guard(runs_[i], [&] { runs_[i].run.run(&team, timed); });
+      guard(runs_[i], [&] { runs_[i].run.run(&team); });
       if (runs_[i].error) meeting.abandon();
     });
   }
@@ -190,15 +186,16 @@ class Attempt {
 }  // namespace
 
 Shares attempt(const Step& step, const Shares& shares, const Placement& placement,
-               Leftover& leftover, Journal* journal) {
+               Leftover& leftover, Journal* journal, bool continues) {
   if (shares.empty()) return {};
-  std::optional<Stopwatch> watch;
-  if (journal != nullptr) watch.emplace();
+  const Occasion occasion = {&step, journal != nullptr ? step.form() : 0, shares, placement.listed,
+                             continues};
   const Claims claims(step);
-  Attempt attempt(step, shares, placement);
-  attempt.run(watch.has_value());
+  Attempt attempt(step, shares, placement,
+                  journal != nullptr ? journal->interest_in(occasion) : Journal::Interest::counts);
+  attempt.run();
   Shares to_stream = attempt.conclude(leftover);
-  if (watch) attempt.write_record(*journal, watch->seconds());
+  if (journal != nullptr) attempt.write_into(*journal, occasion);
   return to_stream;
 }
 

@@ -22,8 +22,8 @@ struct Leftover {
 
 /// Runs shares side by side, in room that has been made, and commits what they finish. Returns
 /// those that ran out of work space but could be streamed. Throws if a failure cannot be made up
-/// for.
+/// for. `continues` marks a later piece of a long step.
 Shares attempt(const Step& step, const Shares& shares, const Placement& placement,
-               Leftover& leftover, Journal* journal);
+               Leftover& leftover, Journal* journal, bool continues);
 
 }  // namespace abreast::detail

@@ -139,4 +139,10 @@ bool DeviceList::prepare_for(double seconds) {
   return devices().size() > count;
 }
 
+void DeviceList::prepare_for_repeats() {
+  const bool would_stay_as_it_is =
+      is_prepared() || is_pinned() || (may_grow() && seconds_forgone_ == 0);
+  if (!would_stay_as_it_is) prepare_for(std::max(gpu_start_seconds, calibration_seconds));
+}
+
 }  // namespace abreast::detail

@@ -46,6 +46,8 @@ class DeviceList {
   /// Announces work. Once there has been enough to pay for it, this starts the GPUs and calibrates
   /// the devices. Returns whether the list has grown.
   bool prepare_for(double seconds);
+  /// Does at once what repeating the work so far would lead to.
+  void prepare_for_repeats();
 
  private:
   /// The default list, as of some started GPUs.

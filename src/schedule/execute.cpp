@@ -1,6 +1,6 @@
 #include "schedule/execute.h"
 
-#include <optional>
+#include <bit>
 
 #include "schedule/room.h"
 #include "support/scope_exit.h"
@@ -21,12 +21,32 @@ Shares piece_of(Shares shares, Index piece, Index pieces) {
 Shares attempt_in_room(const Step& step, Shares& shares, Index piece, Index pieces,
                        const Placement& placement, Leftover& leftover, Journal* journal) try {
   const Room room(step, shares, placement.destinations);
-  return attempt(step, piece_of(shares, piece, pieces), placement, leftover, journal);
+  return attempt(step, piece_of(shares, piece, pieces), placement, leftover, journal, piece > 0);
 } catch (const Room::Refusal& refusal) {
   if (step.task->teamwork() == Teamwork::all_devices) throw;
   leftover.note_too_small(*refusal.device, std::current_exception());
   for (const Share& share : piece_of(shares, piece, pieces)) leftover.rows.add(share.rows);
   return {};
+}
+
+void fetch_for_journal(Memory& memory, Storage& storage, Range bytes, Journal& journal) {
+  auto* gpu = dynamic_cast<Device*>(&memory);
+  Outcome outcome = {{gpu != nullptr ? gpu : &default_cpu(), {}}};
+  Device& device = *outcome.share.device;
+  const Occasion occasion = {
+      nullptr, std::bit_floor<std::uint64_t>(bytes.size()), {&outcome.share, 1}};
+  const auto least =
+      bytes.size() < MiB ? Journal::Interest::times : Journal::Interest::large_copies;
+  std::shared_ptr<Moments> moments;
+  if (journal.interest_in(occasion) >= least) {
+    // The wait for the work that makes the bytes is no part of the copy.
+    for (Memory* source : storage.memories()) source->examine();
+    outcome.moments = moments = std::make_shared<Moments>();
+    moments->before_fetch = device.now();
+  }
+  outcome.bytes_moved = storage.fetch(memory, bytes, Storage::Sources::any);
+  if (moments) moments->after_delivery = device.now();
+  if (outcome.bytes_moved > 0) journal.add(occasion, {&outcome, 1});
 }
 
 }  // namespace
@@ -46,8 +66,6 @@ void free_dead_arrays(const Step& step) {
 
 void visit_in(Memory& memory, Storage& storage, Range bytes, Access access, Journal* journal,
               FunctionRef<void(std::byte*)> visit) {
-  std::optional<Stopwatch> watch;
-  if (journal != nullptr) watch.emplace();
   memory.require_alive();
   storage.pin();
   const ScopeExit unpin([&] { storage.unpin(); });
@@ -55,11 +73,10 @@ void visit_in(Memory& memory, Storage& storage, Range bytes, Access access, Jour
   const Storage::Claim claim = {bytes, access == Access::read ? Range() : bytes};
   storage.claim(claim);
   const ScopeExit release([&] { storage.release(claim); });
-  const Index moved =
-      access == Access::write ? 0 : storage.fetch(memory, bytes, Storage::Sources::any);
-  if (moved > 0 && watch) {
-    const double seconds = watch->seconds();
-    journal->add({"read", seconds, {{memory.name(), 0, seconds, moved}}}, 0, 0);
+  if (access != Access::write) {
+    const bool is_news = journal != nullptr && storage.valid_bytes(memory, bytes) < bytes.size();
+    if (is_news) fetch_for_journal(memory, storage, bytes, *journal);
+    if (!is_news) storage.fetch(memory, bytes, Storage::Sources::any);
   }
   visit(pointer_to(storage.origin(memory).address));
   if (access != Access::read) {

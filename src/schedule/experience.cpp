@@ -1,9 +1,7 @@
 #include "schedule/experience.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <typeinfo>
 #include <unordered_map>
 
 #include "abreast/error.h"
@@ -39,19 +37,9 @@ Forms& forms() {
   return *instance;
 }
 
-int magnitude(Index count) { return 64 - std::countl_zero(static_cast<std::uint64_t>(count)); }
-
 std::uint64_t form_of(const Step& step, const Devices& devices) {
   Fingerprint form;
-  const Task& task = *step.task;
-  task.describe(form);
-  form.add(reinterpret_cast<std::uintptr_t>(&typeid(task)), magnitude(step.rows),
-           std::ilogb(step.cost.amount()));
-  for (const Use& use : step.uses) {
-    const Layout& layout = use.layout;
-    form.add(static_cast<int>(layout.dtype) << 16 | magnitude(layout.shape.back()) << 8 |
-             magnitude(std::abs(layout.strides.back())));
-  }
+  form.add(step.form());
   for (const ListedDevice& listed : devices)
     form.add(reinterpret_cast<std::uintptr_t>(listed.device));
   return form.value();
@@ -88,24 +76,6 @@ void Experience::note_wish(std::uint64_t form, const Wish& wish) {
   maker->readers_wish_ = wish;
 }
 
-// The first runs pay for compiling, planning and touching new memory, so their least counts. After
-// them, the median of three follows a lasting change and ignores a spike.
-double Experience::Series::value(double expected) const {
-  const auto [a, b, c] = values_;
-  switch (count_) {
-    case 0:
-      return expected;
-    case 1:
-      return std::min(a, expected);
-    case 2:
-      return std::min(a, b);
-    case 3:
-      return std::min({a, b, c});
-    default:
-      return std::clamp(a, std::min(b, c), std::max(b, c));
-  }
-}
-
 void Experience::count_run(double seconds) {
   read_before_ = read_since_.exchange(false);
   readers_wish_ = {};
@@ -122,8 +92,7 @@ void Experience::catch_up() {
   for (; !pending_.empty(); pending_.pop_front()) {
     const auto& [run, sample] = pending_.front();
     try {
-      const Moment& last = sample.after_delivery ? *sample.after_delivery : *sample.end;
-      if (run == runs_ && runs_ > runs_before_trials && !last.has_come()) break;
+      if (run == runs_ && runs_ > runs_before_trials && !sample.moments->last().has_come()) break;
       learn(sample);
     } catch (const Error&) {
       sample.device->memory().examine();
@@ -159,20 +128,20 @@ const Experience::Pace* Experience::find(const Device& device, bool crowded) con
 
 void Experience::learn(const Sample& sample) {
   const Speeds& speeds = sample.device->speeds();
-  const Moment& first = sample.before_fetch ? *sample.before_fetch : *sample.start;
-  const double total =
-      (sample.after_delivery ? *sample.after_delivery : *sample.end).seconds_since(first);
+  const Moments& moments = *sample.moments;
   if (sample.scouting) {
-    const double operations = total * speeds.float32_rate / sample.amount;
+    const double seconds = moments.computing_seconds();
+    const double operations = seconds * speeds.float32_rate / sample.amount;
     scouted_operations_ = std::min(operations, scouted_operations_.value_or(operations));
-    scouted_ |= total > seconds_to_scout;
+    scouted_ |= seconds > seconds_to_scout;
     return;
   }
+  const double total = moments.total_seconds();
   const bool crowded = sample.company == Company::crowded;
   const Pace* known = find(*sample.device, crowded);
   Pace& pace = known != nullptr ? paces_[known - paces_.data()]
                                 : paces_.emplace_back(sample.device, crowded);
-  const double computing = sample.streamed ? total : sample.end->seconds_since(*sample.start);
+  const double computing = sample.streamed ? total : moments.computing_seconds();
   (sample.streamed ? pace.streamed_per_amount : pace.seconds_per_amount)
       .add(std::max(computing - speeds.launch_seconds, 0.05 * computing) / sample.amount);
   if (sample.traffic_seconds > 0 && !sample.streamed) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <cstdint>
 #include <deque>
@@ -11,6 +10,8 @@
 #include <vector>
 
 #include "schedule/device_list.h"
+#include "schedule/moments.h"
+#include "schedule/series.h"
 #include "schedule/step.h"
 
 namespace abreast::detail {
@@ -34,11 +35,7 @@ struct Sample {
   bool scouting = false;
   double amount = 0;           ///< its part of `Cost::amount`
   double traffic_seconds = 0;  ///< of its copies from and to the host, as the link says
-  /// The first and the last are null where there was no traffic. A streamed share has only those.
-  std::unique_ptr<Moment> before_fetch = nullptr;
-  std::unique_ptr<Moment> start = nullptr;
-  std::unique_ptr<Moment> end = nullptr;
-  std::unique_ptr<Moment> after_delivery = nullptr;
+  std::shared_ptr<const Moments> moments = nullptr;
 };
 
 /// Where a step would like its inputs, and what it loses anywhere else.
@@ -47,9 +44,8 @@ struct Wish {
   double seconds = 0;
 };
 
-/// What has been learned about one form of step on one set of devices. Steps have one form if they
-/// do the same on arrays of about the same size. Lock it for all but the static functions and
-/// `add`.
+/// What has been learned about one form of step on one set of devices. Lock it for all but the
+/// static functions and `add`.
 class Experience {
  public:
   struct Expectation {
@@ -107,21 +103,6 @@ class Experience {
   Index rows_to_scout(const Step& step, const Device& host);
 
  private:
-  /// The last few values of a measurement.
-  class Series {
-   public:
-    void add(double value) { values_[count_++ % values_.size()] = value; }
-    std::size_t count() const { return count_; }
-    double latest(std::size_t back = 0) const {
-      return values_[(count_ - 1 - back) % values_.size()];
-    }
-    double value(double expected) const;
-
-   private:
-    std::array<double, 3> values_ = {};
-    std::size_t count_ = 0;
-  };
-
   struct Pace {
     Device* device = nullptr;
     bool crowded = false;

@@ -21,6 +21,13 @@ class Hints {
   /// Whether that form wants to hear where the next reader would like it.
   std::atomic<bool> maker_asks = false;
 
+  /// For a report: the end of a chain of steps, each of which has read what the one before wrote.
+  struct Link {
+    std::atomic<std::uint32_t> report = 0;
+    std::atomic<std::uint32_t> length = 0;
+    std::atomic<std::int64_t> offset = 0;  ///< of the elements that were written last
+  } link;
+
   /// Grows with each step that is placed with care.
   static inline std::atomic<std::uint64_t> clock = 1;
 

@@ -2,43 +2,69 @@
 
 #include <cstdint>
 #include <memory>
-#include <mutex>
+#include <span>
 #include <utility>
 
-#include "abreast/explain.h"
+#include "devices/opening.h"
+#include "schedule/moments.h"
+#include "schedule/step.h"
+#include "support/preparation.h"
+#include "support/time_inside.h"
 
 namespace abreast::detail {
 
-/// Collects the records of steps. Threads may share one.
+/// A step that is about to run, or with none, a copy to where the program reads.
+struct Occasion {
+  const Step* step = nullptr;
+  std::uint64_t form = 0;
+  std::span<const Share> shares;
+  std::span<const ListedDevice> listed = {};  ///< those that it could have had
+  bool continues = false;                     ///< it is a later piece of a long step
+  /// Of the chain of steps that it ends, once a journal has found that.
+  mutable std::optional<std::int64_t> chain = {};
+};
+
+/// What a device has done for it, or has been asked to.
+struct Outcome {
+  Share share;
+  Index bytes_moved = 0;
+  Preparation preparation = {};
+  std::shared_ptr<const Moments> moments = nullptr;  ///< if it was timed
+  bool has_orderly_indices = false;                  ///< if they were looked at
+};
+
+/// Is told of steps as they run. Threads may share one.
 class Journal {
  public:
+  /// How closely it wants a step watched. Each includes those before.
+  enum class Interest : std::uint8_t { counts, large_copies, times, indices };
+
   /// A journal also tells the one that encloses it.
-  explicit Journal(std::shared_ptr<Journal> enclosing = {}) : enclosing_(std::move(enclosing)) {}
+  explicit Journal(std::shared_ptr<Journal> enclosing)
+      : enclosing_(std::move(enclosing)), inside_(enclosing_ ? &enclosing_->inside_ : nullptr) {}
+  Journal(const Journal&) = delete;
+  Journal& operator=(const Journal&) = delete;
+  virtual ~Journal() = default;
 
-  void add(const StepRecord& step, std::int64_t launches, std::int64_t compiles) {
-    if (enclosing_ != nullptr) enclosing_->add(step, launches, compiles);
-    const std::scoped_lock lock(mutex_);
-    report_.launches += launches;
-    report_.compiles += compiles;
-    for (const ShareRecord& share : step.devices) report_.bytes_moved += share.bytes_moved;
-    if (report_.steps.size() < most_steps) {
-      report_.steps.push_back(step);
-    } else {
-      ++report_.steps_left_out;
-    }
+  Interest interest_in(const Occasion& occasion) {
+    const Interest own = own_interest_in(occasion);
+    return enclosing_ ? std::max(own, enclosing_->interest_in(occasion)) : own;
   }
 
-  Report report() const {
-    const std::scoped_lock lock(mutex_);
-    return report_;
+  /// Shares that have failed have no outcome.
+  void add(const Occasion& occasion, std::span<const Outcome> outcomes) {
+    note(occasion, outcomes);
+    if (enclosing_) enclosing_->add(occasion, outcomes);
   }
+
+  TimeInside& time_inside() { return inside_; }
 
  private:
-  static constexpr std::size_t most_steps = 10'000;
+  virtual Interest own_interest_in(const Occasion& occasion) = 0;
+  virtual void note(const Occasion& occasion, std::span<const Outcome> outcomes) = 0;
 
   std::shared_ptr<Journal> enclosing_;
-  mutable std::mutex mutex_;
-  Report report_;
+  TimeInside inside_;
 };
 
 }  // namespace abreast::detail

@@ -119,6 +119,7 @@ Placement Placer::place(Upcoming upcoming, std::size_t position, Range rows,
     if (placement.shares.empty()) continue;
     Device* first = placement.shares[0].device;
     if (!first->is_host()) busy_device_ = placement.shares.size() == 1 ? first : nullptr;
+    placement.listed = list_.devices();
     return placement;
   }
 }

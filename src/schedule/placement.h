@@ -18,6 +18,7 @@ struct Placement {
   Company company = Company::alone;
   bool scouting = false;
   Link link_to_host = {};  ///< as it was expected
+  std::span<const ListedDevice> listed = {};
 };
 
 /// Places the steps of one plan, in their order.

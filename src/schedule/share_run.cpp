@@ -3,10 +3,13 @@
 #include <algorithm>
 
 #include "devices/kernel.h"
+#include "schedule/index_order.h"
 #include "support/units.h"
 
 namespace abreast::detail {
 namespace {
+
+using Interest = Journal::Interest;
 
 /// The elements of a use that accumulates, in one row.
 Layout flat(const Use& use) {
@@ -57,7 +60,13 @@ Index ShareRun::fetch(Storage::Sources sources) {
 
 void ShareRun::fetch_from_devices() {
   memory().require_alive();
+  if (is_timed_for_journal() && lacks_inputs()) {
+    moments_ = std::make_shared<Moments>();
+    await_inputs();
+  }
+  note(&Moments::before_exchange);
   fetch(Storage::Sources::devices_only);
+  note(&Moments::after_exchange);
 }
 
 bool ShareRun::lacks_inputs() const {
@@ -90,8 +99,24 @@ SmallVector<Argument, 6> ShareRun::arrange_arguments() {
   return arguments;
 }
 
-void ShareRun::note(std::unique_ptr<Moment> Sample::* moment) {
-  if (sample_) (*sample_).*moment = share_.device->now();
+void ShareRun::note(std::unique_ptr<Moment> Moments::* moment) {
+  if (moments_) (*moments_).*moment = share_.device->now();
+}
+
+bool ShareRun::is_timed_for_journal() {
+  if (interest_ == Interest::large_copies && step_->cost.bytes >= MiB &&
+      (share_.streamed || !placement_->destinations.empty() || lacks_inputs())) {
+    interest_ = Interest::times;
+  }
+  return interest_ >= Interest::times;
+}
+
+// The host would wait for the work that makes its inputs anyway, and that is no part of a copy.
+void ShareRun::await_inputs() const {
+  for (const Use& use : step_->uses) {
+    if (!share_.device->is_host() || use.storage == nullptr || !use.reads()) continue;
+    for (Memory* source : use.storage->memories()) source->examine();
+  }
 }
 
 void ShareRun::count_traffic(Index bytes) {
@@ -101,16 +126,21 @@ void ShareRun::count_traffic(Index bytes) {
       (device.is_host() ? placement_->link_to_host : device.speeds().link).seconds(bytes);
 }
 
-void ShareRun::start_sample() {
-  sample_ = {share_.device, placement_->company, share_.streamed, placement_->scouting,
-             step_->part_of_work(share_.rows) * step_->cost.amount()};
-  if (!share_.streamed && !lacks_inputs()) return;
-  // The host would wait for the work that makes its inputs anyway, and that is no part of a copy.
-  for (const Use& use : step_->uses) {
-    if (!share_.device->is_host() || use.storage == nullptr || !use.reads()) continue;
-    for (Memory* source : use.storage->memories()) source->examine();
+void ShareRun::start_timing() {
+  const bool teaches = placement_->learner && !share_.rows.empty();
+  if (!teaches && !is_timed_for_journal()) return;
+  if (!moments_) moments_ = std::make_shared<Moments>();
+  if (teaches) {
+    sample_ = {.device = share_.device,
+               .company = placement_->company,
+               .streamed = share_.streamed,
+               .scouting = placement_->scouting,
+               .amount = step_->part_of_work(share_.rows) * step_->cost.amount(),
+               .moments = moments_};
   }
-  if (!sample_->scouting) note(&Sample::before_fetch);
+  if (!share_.streamed && !lacks_inputs()) return;
+  await_inputs();
+  note(&Moments::before_fetch);
 }
 
 void ShareRun::deliver() {
@@ -125,39 +155,40 @@ void ShareRun::deliver() {
   if (delivered == 0) return;
   progress_.bytes_moved += delivered;
   count_traffic(delivered);
-  note(&Sample::after_delivery);
+  note(&Moments::after_delivery);
 }
 
-void ShareRun::run(Team* team, bool timed) {
-  Device& device = *share_.device;
+void ShareRun::launch(std::span<const Argument> arguments, Team* team) {
+  if (interest_ == Interest::indices)
+    has_orderly_indices_ = has_orderly_indices(*step_, arguments, share_.rows);
+  const Preparation before = Preparation::so_far();
+  note(&Moments::start);
+  try {
+    may_have_written_ = true;
+    share_.device->run(*step_->task, {*share_.device, arguments, share_.rows, team});
+  } catch (const NoRoomToStart&) {
+    may_have_written_ = false;
+    throw;
+  }
+  note(&Moments::end);
+  progress_.preparation = Preparation::so_far() - before;
+}
+
+void ShareRun::run(Team* team) {
   memory().require_alive();
-  std::optional<Stopwatch> watch;
-  if (timed) watch.emplace();
-  if (placement_->learner && !share_.rows.empty()) start_sample();
+  start_timing();
   count_traffic(fetch(Storage::Sources::any));
   const SmallVector<Argument, 6> arguments = arrange_arguments();
   if (share_.streamed) {
     const Index before = progress_.bytes_moved;
     stream(*step_, share_, arguments, progress_);
     count_traffic(progress_.bytes_moved - before);
-    note(&Sample::after_delivery);
+    note(&Moments::after_delivery);
   } else {
-    note(&Sample::start);
-    try {
-      may_have_written_ = true;
-      device.run(*step_->task, {device, arguments, share_.rows, team, &progress_.compiles});
-    } catch (const NoRoomToStart&) {
-      may_have_written_ = false;
-      throw;
-    }
-    note(&Sample::end);
+    launch(arguments, team);
     if (!placement_->destinations.empty()) deliver();
   }
   if (team != nullptr) progress_.bytes_moved += team->bytes_received();
-  if (watch) {
-    memory().synchronize();
-    seconds_ = watch->seconds();
-  }
 }
 
 void ShareRun::commit() {
@@ -197,8 +228,9 @@ RangeSet ShareRun::give_up() {
   return left;
 }
 
-ShareRecord ShareRun::record() const {
-  return {share_.device->name(), share_.rows.size(), seconds_, progress_.bytes_moved};
+Outcome ShareRun::outcome() const {
+  return {share_, progress_.bytes_moved, progress_.preparation,
+          interest_ >= Interest::times ? moments_ : nullptr, has_orderly_indices_};
 }
 
 }  // namespace abreast::detail

@@ -12,8 +12,9 @@ namespace abreast::detail {
 /// The way of one share through its device, under the step's claims and in room that was made.
 class ShareRun {
  public:
-  ShareRun(const Step& step, const Share& share, const Placement& placement)
-      : step_(&step), share_(share), placement_(&placement) {}
+  ShareRun(const Step& step, const Share& share, const Placement& placement,
+           Journal::Interest interest)
+      : step_(&step), share_(share), placement_(&placement), interest_(interest) {}
 
   const Share& share() const { return share_; }
 
@@ -22,8 +23,7 @@ class ShareRun {
   void fetch_from_devices();
   /// Whether `run` would keep the calling thread until the work is done.
   bool keeps_its_thread() const;
-  /// With `timed`, it also waits for the device.
-  void run(Team* team, bool timed);
+  void run(Team* team);
   /// Once no share is running any more.
   void commit();
 
@@ -33,8 +33,7 @@ class ShareRun {
   /// Commits the rows that a stream has finished, and returns the others.
   RangeSet give_up();
 
-  ShareRecord record() const;
-  std::int64_t compiles() const { return progress_.compiles; }
+  Outcome outcome() const;
 
  private:
   Memory& memory() const { return share_.device->memory(); }
@@ -44,18 +43,23 @@ class ShareRun {
   bool lacks_inputs() const;
   SmallVector<Argument, 6> arrange_arguments();
   void deliver();
-  void start_sample();
+  void launch(std::span<const Argument> arguments, Team* team);
+  bool is_timed_for_journal();
+  void await_inputs() const;
+  void start_timing();
   void count_traffic(Index bytes);
-  void note(std::unique_ptr<Moment> Sample::* moment);
+  void note(std::unique_ptr<Moment> Moments::* moment);
 
   const Step* step_;
   Share share_;
   const Placement* placement_;
-  SmallVector<Buffer, 1> partials_;  // one for each use that accumulates
+  Journal::Interest interest_;
+  SmallVector<Buffer, 1> partials_;   // one for each use that accumulates
+  std::shared_ptr<Moments> moments_;  // if the journal or the learner wants them
   std::optional<Sample> sample_;
-  StreamProgress progress_;  // also counts the bytes and compiles of a share that is not streamed
+  StreamProgress progress_;  // also has the bytes and preparation of a share that is not streamed
   bool may_have_written_ = false;
-  double seconds_ = 0;
+  bool has_orderly_indices_ = false;
 };
 
 }  // namespace abreast::detail

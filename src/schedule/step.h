@@ -52,6 +52,11 @@ struct Step {
   SmallVector<Use, 4> uses;  ///< one for each of the task's arguments
   Index rows = 1;
   Cost cost;
+  mutable std::uint64_t known_form = 0;
+
+  /// Equal for steps that do the same on arrays of about the same size. Only once it is planned.
+  std::uint64_t form() const { return known_form != 0 ? known_form : known_form = find_form(); }
+  std::uint64_t find_form() const;
 
   bool accumulates() const {
     return std::ranges::count(uses, Access::accumulate, &Use::access) > 0;

@@ -116,7 +116,7 @@ class Stream {
 
   bool run_chunk(Range rows, bool may_give_up) {
     Index bytes_moved = 0;
-    std::int64_t compiles = 0;
+    const Preparation before = Preparation::so_far();
     Windows windows;
     Arguments arguments(arguments_.begin(), arguments_.end());
     try {
@@ -127,7 +127,7 @@ class Stream {
       std::unique_lock lock(launch_mutex_, std::defer_lock);
       if (step_.task->is_foreign()) lock.lock();
       try {
-        device_.run(*step_.task, {device_, arguments, rows, nullptr, &compiles});
+        device_.run(*step_.task, {device_, arguments, rows});
       } catch (const NoRoomToStart&) {
         throw;
       } catch (...) {
@@ -142,7 +142,7 @@ class Stream {
     const std::scoped_lock lock(mutex_);
     progress_.rows_done.add(rows);
     progress_.bytes_moved += bytes_moved;
-    progress_.compiles += compiles;
+    progress_.preparation += Preparation::so_far() - before;
     return true;
   }
 

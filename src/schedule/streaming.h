@@ -3,6 +3,7 @@
 #include <span>
 
 #include "schedule/step.h"
+#include "support/preparation.h"
 
 namespace abreast::detail {
 
@@ -11,7 +12,7 @@ struct StreamProgress {
   /// Whether it has failed while results were landing, so that some rows are neither old nor new.
   bool is_torn = false;
   Index bytes_moved = 0;
-  std::int64_t compiles = 0;
+  Preparation preparation;
 };
 
 /// Runs a share a few rows at a time, on several threads, so that some rows are computed while

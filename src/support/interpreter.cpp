@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include "support/time_inside.h"
+
 namespace abreast {
 namespace {
 
@@ -20,11 +22,13 @@ void check_for_interrupt() {
 }
 
 Waiting::Waiting() : interpreter_(current) {
+  TimeInside::enter();
   if (interpreter_ != nullptr) token_ = interpreter_->step_aside();
 }
 
 Waiting::~Waiting() {
   if (token_ != nullptr) interpreter_->step_back(token_);
+  TimeInside::leave();
 }
 
 }  // namespace detail

@@ -9,8 +9,8 @@ bool has_interpreter();
 /// May throw. Only while `Waiting`.
 void check_for_interrupt();
 
-/// While it lives, the interpreter's other threads may run. It must outlive any lock taken under
-/// it.
+/// While it lives, the interpreter's other threads may run, and the time is not the program's own.
+/// It must outlive any lock taken under it.
 class Waiting {
  public:
   Waiting();

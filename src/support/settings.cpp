@@ -42,6 +42,7 @@ const Settings& settings() {
       .emulate_fp64 = flag("ABREAST_EMULATE_FP64"),
       .fuse_transforms = flag("ABREAST_FUSE_FFT"),
       .cache = cache_folder(),
+      .trace = variable("ABREAST_TRACE"),
       .dump_kernels = variable("ABREAST_DUMP_KERNELS"),
   };
   return *instance;

@@ -16,6 +16,7 @@ struct Settings {
   std::optional<bool> emulate_fp64;     ///< no value leaves it to the card
   std::optional<bool> fuse_transforms;  ///< no value leaves it to how much they are used
   std::filesystem::path cache;          ///< empty if the user has no home
+  std::filesystem::path trace;          ///< empty unless asked for
   std::filesystem::path dump_kernels;   ///< empty unless asked for
 };
 

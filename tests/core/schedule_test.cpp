@@ -1,3 +1,4 @@
+#include "graph/queue.h"
 #include "helpers.h"
 
 namespace abreast::test {
@@ -120,6 +121,16 @@ TEST(Schedule, AnArrayTooLargeForOneDeviceIsSpread) {
   EXPECT_EQ(sum(x).item<Index>(), Index{1'100'000} * 1'099'999 / 2);
 }
 
+TEST(Seam, HidesNoWriteWhileTheCallsLeftOverAreNotedAfresh) {
+  const Array x = empty({4}, DType::float64);
+  auto& storage = detail::TrackedStorage::of(x.view());
+  auto& queue = detail::Queue::of_this_thread();
+  detail::TrackedStorage::Queues none;
+  storage.note_use(queue, queue.round(), {0, 32}, /*writes=*/true, none);
+  storage.note_use(queue, queue.round() + 1, {0, 32}, /*writes=*/false, none);
+  EXPECT_EQ(storage.conflicts_with({0, 32}, /*writes=*/false).size(), 1);
+}
+
 TEST(Report, AddsUpRepeatsAndNests) {
   const auto scope = use("emu:share=1,cpu:share=1");
   const Array x = random_array({256}, DType::float64, 1);
@@ -130,7 +141,7 @@ TEST(Report, AddsUpRepeatsAndNests) {
   EXPECT_EQ(report.launches, 4);
   EXPECT_EQ(report.bytes_moved, 1024);
   EXPECT_THAT(to_string(report),
-              testing::ContainsRegex("\nadd +2 .* emu0 +128 .* 1.0 KiB\n +cpu +128 .* 0 B\n"));
+              testing::ContainsRegex("\nadd +2 .* emu0 +128 .* 1.0 KiB .*\n +cpu +128 .* 0 B\n"));
 }
 
 }  // namespace

@@ -35,8 +35,7 @@ void run_compaction(const Compaction& /*task*/, const Launch& launch) {
                         Compaction::chunk, launch.rows.begin, launch.rows.end};
   constexpr int threads = 128;
   const CudaDevice::Turn turn(launch);
-  turn.launch(turn.function(
-                  "compaction", [] { return std::string(source); }, launch.compiles),
+  turn.launch(turn.function("compaction", [] { return std::string(source); }),
               {divide_up(size, Compaction::chunk * (threads / 32)), threads}, work);
 }
 

@@ -57,9 +57,8 @@ void run_on_gpu(const CustomTask& task, const Launch& launch) {
   if (definition.launch)
     return task.call_back(definition.launch, launch.device, site, launch.rows, arguments);
 
-  CUfunction function = turn.function(
-      code.source_digest, [&] { return definition.cuda; }, launch.compiles,
-      definition.name.c_str());
+  CUfunction function =
+      turn.function(code.source_digest, [&] { return definition.cuda; }, definition.name.c_str());
   check_parameters(function, definition.name, arguments);
   Index offset = launch.rows.begin;
   Index count = launch.rows.size();

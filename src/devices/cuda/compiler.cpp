@@ -11,6 +11,7 @@
 #include "kernel_headers.h"
 #include "support/disk_cache.h"
 #include "support/fail.h"
+#include "support/preparation.h"
 
 namespace abreast::detail {
 namespace {
@@ -74,8 +75,7 @@ const std::string& toolchain_key() {
 
 int oldest_architecture() { return std::ranges::min(architectures()); }
 
-std::string compile_for_gpu(const std::string& source, int architecture, std::int64_t* compiles,
-                            Author author) {
+std::string compile_for_gpu(const std::string& source, int architecture, Author author) {
   // For a card that this NVRTC does not know, the driver finishes the job from PTX.
   int known = 0;
   for (const int candidate : architectures()) {
@@ -90,7 +90,7 @@ std::string compile_for_gpu(const std::string& source, int architecture, std::in
   std::string key = toolchain_key() + source;
   for (const char* option : options) key += option;
   return DiskCache::of_user("kernels").find_or_make(key, [&] {
-    if (compiles != nullptr) ++*compiles;
+    ++Preparation::so_far().compiles;
     return compile(source, options, machine_code, author);
   });
 }

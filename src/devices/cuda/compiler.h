@@ -12,9 +12,8 @@ int oldest_architecture();
 /// Only the user's code may have its products and sums contracted, as nvcc does.
 enum class Author : std::uint8_t { abreast, user };
 
-/// Code that the driver can load. `source` may include the headers under kernels/. If it was in
-/// no cache, `compiles` is counted up.
-std::string compile_for_gpu(const std::string& source, int architecture, std::int64_t* compiles,
+/// Code that the driver can load. `source` may include the headers under kernels/.
+std::string compile_for_gpu(const std::string& source, int architecture,
                             Author author = Author::abreast);
 
 }  // namespace abreast::detail

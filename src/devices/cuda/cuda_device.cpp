@@ -17,7 +17,7 @@ constexpr Index least_for_table = 5;
 void run_kernel(const Kernel& kernel, const Launch& launch) {
   GpuCall call(kernel, launch);
   const CudaDevice::Turn turn(launch);
-  CUfunction function = turn.function(call.key(), [&] { return call.source(); }, launch.compiles);
+  CUfunction function = turn.function(call.key(), [&] { return call.source(); });
   const auto start = [&] {
     turn.launch(function, {call.blocks(), call.threads_per_block()}, call.words());
   };
@@ -45,8 +45,7 @@ bool run_kernels(const Kernel& kernel, const Launch& first, const Members& membe
   const CudaDevice::Turn turn(first);
   const Buffer table = turn.table(call.table_of(members));
   call.set_table(table.address());
-  turn.launch(turn.function(
-                  call.key(), [&] { return call.source(); }, first.compiles),
+  turn.launch(turn.function(call.key(), [&] { return call.source(); }),
               {call.blocks(), call.threads_per_block(), members.size()}, call.words());
   return true;
 }
@@ -73,10 +72,11 @@ void CudaDevice::Turn::await_library_setup() {
 }
 
 CUfunction CudaDevice::Turn::function(const std::string& key, FunctionRef<std::string()> source,
-                                      std::int64_t* compiles, const char* entry) const {
+                                      const char* entry) const {
   CUfunction& function = device_.functions_[key];
   if (function != nullptr) return function;
-  const std::string code = compile_for_gpu(source(), setup().architecture, compiles,
+  const Preparing preparing;
+  const std::string code = compile_for_gpu(source(), setup().architecture,
                                            entry != nullptr ? Author::user : Author::abreast);
   CUmodule module = nullptr;
   CUresult result = CUDA_SUCCESS;
@@ -204,6 +204,21 @@ void CudaDevice::submit() noexcept try {
 }
 
 std::unique_ptr<Moment> CudaDevice::now() { return std::make_unique<Event>(*this); }
+
+// Processes take turns on a GPU, in slices of a millisecond or more.
+std::optional<double> CudaDevice::seconds_to_get_a_turn() {
+  struct Word {
+    explicit Word(const Turn& turn) : address(turn.keep(std::vector<std::uint32_t>(1))) {}
+    Address address;
+  };
+  const Turn turn(*this);
+  const Address word = turn.state<Word>().address;
+  if (cuStreamQuery(turn.stream()) != CUDA_SUCCESS) return std::nullopt;
+  const Stopwatch watch;
+  check(cuMemsetD32Async(word, 0, 1, stream_), "fill memory");
+  check(cuStreamSynchronize(stream_), "finish its work");
+  return watch.seconds();
+}
 
 Address CudaDevice::acquire(Index bytes) {
   const CurrentContext context(setup_.primary);

@@ -13,6 +13,7 @@
 #include "devices/cuda/launch_queue.h"
 #include "devices/cuda/staging.h"
 #include "devices/task.h"
+#include "support/preparation.h"
 #include "support/spin_lock.h"
 
 namespace abreast::detail {
@@ -53,6 +54,7 @@ class CudaDevice final : public Device, public Memory {
     State& state() const {
       std::shared_ptr<void>& slot = device_.states_[typeid(State)];
       if (!slot) {
+        const Preparing preparing;
         slot = std::make_shared<State>(*this);
         await_library_setup();
       }
@@ -69,7 +71,7 @@ class CudaDevice final : public Device, public Memory {
     /// The kernel `run` of a source text, which is asked for only if `key` is new. The user's text
     /// has an `entry` of another name.
     CUfunction function(const std::string& key, FunctionRef<std::string()> source,
-                        std::int64_t* compiles, const char* entry = nullptr) const;
+                        const char* entry = nullptr) const;
     /// For kernels with one parameter.
     void launch(CUfunction function, const Grid& grid,
                 std::span<const std::int64_t> parameter) const;
@@ -95,6 +97,7 @@ class CudaDevice final : public Device, public Memory {
 
   Memory& memory() override { return *this; }
   std::unique_ptr<Moment> now() override;
+  std::optional<double> seconds_to_get_a_turn() override;
 
   void upload(Address to, const void* from, Index bytes) override;
   void download(void* to, Address from, Index bytes) override;

@@ -45,6 +45,7 @@ struct Series {
 class CufftPlan {
  public:
   CufftPlan(const Series& series, const Turn& turn) : stream_(turn.stream()) {
+    const Preparing preparing;
     const auto& [kind, single, lengths] = series.form;
     constexpr cufftType types[2][4] = {{CUFFT_Z2Z, CUFFT_Z2Z, CUFFT_D2Z, CUFFT_Z2D},
                                        {CUFFT_C2C, CUFFT_C2C, CUFFT_R2C, CUFFT_C2R}};
@@ -109,8 +110,7 @@ struct Plans : LruCache<Series, std::unique_ptr<CufftPlan>, 32> {
 /// Along the halved axis, the first and (for an even length) the last plane of a real signal's
 /// spectrum are their own mirror images. NumPy and FFTW ignore what departs from that, but cuFFT's
 /// result is then undefined; so the planes are made symmetric first.
-void symmetrise(const Turn& turn, const Launch& launch, const Transform::Form& form,
-                Address spectra, Index count) {
+void symmetrise(const Turn& turn, const Transform::Form& form, Address spectra, Index count) {
   static constexpr const char* source = R"(
     #include "kernels/arithmetic.h"
     using namespace abreast::kernels;
@@ -136,8 +136,7 @@ void symmetrise(const Turn& turn, const Launch& launch, const Transform::Form& f
   const Index work[] = {static_cast<Index>(spectra), total, planes, lengths[0], lengths[1],
                         lengths[2] / 2 + 1};
   constexpr int threads = 256;
-  turn.launch(turn.function(
-                  "symmetrise " + prefix, [&] { return prefix + source; }, launch.compiles),
+  turn.launch(turn.function("symmetrise " + prefix, [&] { return prefix + source; }),
               {divide_up(total, threads), threads}, work);
 }
 
@@ -156,7 +155,7 @@ void run_series(const Transform& transform, const Launch& launch, const Turn& tu
   const Buffer output =
       copies_output ? memory.allocate(series.count * transform.bytes(1)) : Buffer();
   if (copies_input) copy_bytes(input.start(), std::exchange(from, input.start()), input.bytes());
-  if (kind == Kind::to_real) symmetrise(turn, launch, series.form, from.address, series.count);
+  if (kind == Kind::to_real) symmetrise(turn, series.form, from.address, series.count);
 
   turn.library<Plans>()
       .find_or_make(series, [&] { return std::make_unique<CufftPlan>(series, turn); })
@@ -208,7 +207,7 @@ void copy_series(const Launch& first, const Members& members, Range some, std::s
     addresses[2 * i + 1 - argument] = series.address(i * series.layout->strides[0]);
   }
   const std::vector tasks(some.size(), copying_kernel(packed.dtype));
-  run_members({first.device, like, first.rows, nullptr, first.compiles}, {tasks, addresses});
+  run_members({first.device, like, first.rows}, {tasks, addresses});
 }
 
 /// Copies members that lie apart into one series and back, which for small ones takes less time
@@ -235,7 +234,7 @@ bool run_transforms(const Transform& transform, const Launch& first, const Membe
       series[i] = {&layouts[i], buffers[i].start(), nullptr, /*is_scratch=*/true};
     }
     copy_series(first, members, some, 0, series[0]);
-    run_transform(transform, {first.device, series, {0, count}, nullptr, first.compiles});
+    run_transform(transform, {first.device, series, {0, count}});
     copy_series(first, members, some, 1, series[1]);
   }
   return true;

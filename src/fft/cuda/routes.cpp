@@ -71,7 +71,7 @@ bool try_route(RouteCall& call, const Launch& launch) try {
           key, call.bytes() + bytes_for_each_call * std::max<Index>(call.members(), 1)))
     return false;
 
-  CUfunction function = turn.function(key, [&] { return call.source(); }, launch.compiles);
+  CUfunction function = turn.function(key, [&] { return call.source(); });
   const Buffer table = call.members() > 0 ? turn.table(call.table()) : Buffer();
   const Buffer scratch =
       call.scratch_bytes() > 0 ? turn.memory().allocate(call.scratch_bytes()) : Buffer();

@@ -98,7 +98,10 @@ bool try_listed_products(const ProductBatch& like, Address table, int count, Ind
   const Choice choice = library.choices.find_or_make(
       {static_cast<Index>(like.dtype), like.m, like.n, like.k, like.a.leading, like.b.leading,
        flag(like.a), flag(like.b), alignment, count},
-      [&] { return description.choose(library.handle, static_cast<std::uint32_t>(alignment)); });
+      [&] {
+        const Preparing preparing;
+        return description.choose(library.handle, static_cast<std::uint32_t>(alignment));
+      });
   if (!choice) return false;
   const Buffer work = NoRoomToStart::during(
       [&] { return turn.memory().allocate(static_cast<Index>(choice->workspaceSize)); });

@@ -123,7 +123,7 @@ extern "C" __global__ void __launch_bounds__({}, 1) run(const abreast::kernels::
 )",
                          threads, work, words.size());
     };
-    turn_.launch(turn_.function("split " + work, source, launch_.compiles), grid, words);
+    turn_.launch(turn_.function("split " + work, source), grid, words);
   }
 
   std::array<Factor, 2> factors_;
