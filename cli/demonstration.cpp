@@ -13,17 +13,14 @@ namespace {
 constexpr Index planes = 64;
 constexpr Index side = 512;
 
-std::string all_usable_devices() {
-  std::string list;
+void introduce_devices() {
   for (const DeviceInfo& device : devices()) {
     if (device.unusable.empty()) {
       fmt::print("  {}: {}\n", device.name, device.model);
-      list += (list.empty() ? "" : ",") + device.name;
     } else {
       fmt::print("  {} cannot be used: {}\n", device.name, device.unusable);
     }
   }
-  return list;
 }
 
 }  // namespace
@@ -31,8 +28,8 @@ std::string all_usable_devices() {
 void demonstrate() {
   fmt::print("The image of a star through a round lens, at {} settings of focus, {}x{} each.\n\n",
              planes, side, side);
-  const std::string& chosen = detail::settings().devices;
-  const auto scope = use(chosen.empty() ? all_usable_devices() : chosen);
+  if (detail::settings().devices.empty()) introduce_devices();
+  const auto scope = use(all_usable_devices());
 
   const Array line = linspace(-2, 2, side, DType::float32);
   const Array radius_squared = square(line) + square(line(Slice{}, newaxis));

@@ -4,6 +4,7 @@
 
 #include "abreast/runtime.h"
 #include "commands.h"
+#include "support/settings.h"
 #include "support/units.h"
 
 namespace abreast::cli {
@@ -44,6 +45,15 @@ void print_table(const std::vector<DeviceInfo>& list) {
 }
 
 }  // namespace
+
+std::string all_usable_devices() {
+  if (!detail::settings().devices.empty()) return detail::settings().devices;
+  std::string list;
+  for (const DeviceInfo& device : devices()) {
+    if (device.unusable.empty()) list += (list.empty() ? "" : ",") + device.name;
+  }
+  return list;
+}
 
 void show_devices(bool as_json) { (as_json ? print_json : print_table)(devices()); }
 

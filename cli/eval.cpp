@@ -8,6 +8,7 @@
 #include "commands.h"
 #include "formula/formula.h"
 #include "formula/lexer.h"
+#include "outputs.h"
 #include "print_array.h"
 #include "support/fail.h"
 
@@ -53,13 +54,19 @@ Bindings read_bindings(const std::vector<std::string>& words) {
   return bindings;
 }
 
-Array compute(const formula::Program& program, const Bindings& bindings) {
-  std::map<std::string, Array> arrays;
+using Arrays = std::map<std::string, Array>;
+
+Arrays load_arrays(const formula::Program& program, const Bindings& bindings) {
+  Arrays arrays;
   for (const formula::Operation& operation : program) {
     if (operation.kind == formula::Operation::Kind::variable && !arrays.contains(operation.name)) {
       arrays[operation.name] = load(bindings.files.at(operation.name));
     }
   }
+  return arrays;
+}
+
+Array compute(const formula::Program& program, const Arrays& arrays) {
   return formula::to_array(formula::evaluate(program, arrays), "the formula's result");
 }
 
@@ -68,21 +75,31 @@ Array compute(const formula::Program& program, const Bindings& bindings) {
 void eval(const EvalRequest& request) {
   const Bindings bindings = read_bindings(request.bindings);
   const formula::Program program = formula::parse(request.formula, bindings.scope);
+  check_outputs({request.output, request.trace});
   if (!request.output.empty()) check_can_save(request.output);
 
   std::optional<DeviceScope> scope;
   if (!request.devices.empty()) scope.emplace(request.devices);
-  std::optional<Explanation> explanation;
-  if (request.explain) explanation.emplace();
+  Arrays arrays = load_arrays(program, bindings);
+  std::optional<Timing> timing;
+  if (request.time) timing = timeit([&] { return compute(program, arrays); });
 
-  const Array result = compute(program, bindings);
+  std::optional<Explanation> explanation;
+  if (request.explain || !request.trace.empty()) explanation.emplace();
+  const Array result = compute(program, arrays);
+  // Inputs that die with their steps need not stay on a device.
+  arrays.clear();
   wait(result);
   if (request.output.empty()) {
     fmt::print("{}\n", format_array(result));
   } else {
     save(request.output, result);
   }
-  if (explanation) fmt::print("{}", to_string(explanation->report()));
+  if (timing) fmt::print("{}\n", to_string(*timing));
+  if (!explanation) return;
+  const Report report = explanation->report();
+  if (request.explain) fmt::print("{}", to_string(report));
+  if (!request.trace.empty()) save_trace(request.trace, report);
 }
 
 }  // namespace abreast::cli

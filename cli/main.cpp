@@ -48,8 +48,23 @@ int run(int argc, char** argv) {
                    "The .npy file to write; else the result is printed");
   eval->add_option("-d,--devices", request.devices, "A device list, such as cuda0,cpu");
   eval->add_flag("--explain", request.explain,
-                 "Show each step's devices, rows, time and transfers");
+                 "Show each step's devices, time and bound, and what would help");
+  eval->add_option("--trace", request.trace, "A .json file for the timeline, which Perfetto opens");
+  eval->add_flag("--time", request.time, "Time the formula, without reading or writing files");
   eval->footer("Example: abreast eval 'abs(fft2(p*x))**2' x=stack.npy p=pupil.npy -o out.npy");
+
+  cli::BenchRequest wanted;
+  std::string json;
+  CLI::App* bench = app.add_subcommand("bench", "Measure which device is best for what");
+  bench->add_option("--html", wanted.html, "The page to write, with plots")->type_name("FILE");
+  const CLI::Option* json_option =
+      bench->add_option("--json", json, "Print all times as JSON, or write them to a file")
+          ->expected(0, 1)
+          ->type_name("[FILE]");
+  bench->add_option("-d,--devices", wanted.devices, "A device list; by default all");
+  bench->add_option("--longest", wanted.longest, "Sizes grow until a call would take longer")
+      ->type_name("SECONDS")
+      ->capture_default_str();
 
   try {
     app.parse(words_of(argc, argv));
@@ -60,6 +75,9 @@ int run(int argc, char** argv) {
     cli::show_devices(as_json);
   } else if (eval->parsed()) {
     cli::eval(request);
+  } else if (bench->parsed()) {
+    if (json_option->count() > 0) wanted.json = json;
+    cli::benchmark(wanted);
   } else {
     cli::demonstrate();
   }
