@@ -13,10 +13,10 @@ add_executable(array_tests
   arrays/reductions_test.cpp arrays/small_memory_test.cpp arrays/split_test.cpp
   arrays/views_test.cpp)
 add_executable(core_tests
-  core/balancing_test.cpp core/devices_test.cpp core/faults_test.cpp core/npy_test.cpp
-  core/schedule_test.cpp core/support_test.cpp)
+  core/balancing_test.cpp core/bench_advice_test.cpp core/devices_test.cpp core/faults_test.cpp
+  core/npy_test.cpp core/report_test.cpp core/schedule_test.cpp core/support_test.cpp)
 target_link_libraries(array_tests PRIVATE test_main)
-target_link_libraries(core_tests PRIVATE test_main)
+target_link_libraries(core_tests PRIVATE test_main abreast_bench_formats)
 
 set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels)
 set(cache ABREAST_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache)

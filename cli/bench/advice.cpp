@@ -15,7 +15,7 @@ using Kind = Entrant::Kind;
 using Contests = std::vector<const Contest*>;
 
 /// Less is within the noise of short timings.
-constexpr double least_gain_together = 1.15;
+constexpr double least_clear_gain = 1.15;
 
 std::size_t common_sizes(const Curve& a, const Curve& b) {
   return std::min(a.points.size(), b.points.size());
@@ -52,7 +52,7 @@ std::string winners_text(const Contests& contests, Kind kind) {
     parts.push_back(fmt::format("{} for {}", device, jobs_text(own, contests)));
     std::vector<double> gains;
     for (const Contest* contest : own) {
-      const Curve* host = curve_of(*contest, Kind::host);
+      const Curve* host = contest->find(Kind::host);
       if (host != nullptr && host->entrant.device != device)
         gains.push_back(gain_over(best_of(*contest, kind), *host));
     }
@@ -63,33 +63,46 @@ std::string winners_text(const Contests& contests, Kind kind) {
 }
 
 std::string on_small_arrays(const Contests& contests) {
-  Contests lost;
+  Contests kept_by_host;
   for (const Contest* contest : contests) {
     const Curve& best = best_of(*contest, Kind::device);
-    if (best.entrant.kind == Kind::host || wins_from(*contest, best) != best.points[0].size)
-      lost.push_back(contest);
+    if (wins_from(*contest, best) != best.points[0].size) kept_by_host.push_back(contest);
   }
-  if (lost.empty()) return "Small arrays: the same, down to the smallest size.";
-  return fmt::format("Small arrays: cpu for {}. The table says up to which size.",
-                     jobs_text(lost, contests));
+  if (kept_by_host.empty()) return "Small arrays: the same, down to the smallest size.";
+  return fmt::format("Small arrays: cpu for {}.", jobs_text(kept_by_host, contests));
 }
 
 std::string on_sharing(const Contests& contests) {
-  Contests helped;
-  std::vector<double> gains;
-  for (const Contest* contest : contests) {
-    const double gain = gain_together(*contest).value_or(1);
-    if (gain < least_gain_together) continue;
-    helped.push_back(contest);
-    gains.push_back(gain);
+  std::vector<std::string> parts;
+  for (const bool faster : {true, false}) {
+    Contests some;
+    std::vector<double> gains;
+    for (const Contest* contest : contests) {
+      const double gain =
+          gain_over(*contest->find(Kind::together), best_of(*contest, Kind::device));
+      if ((faster ? gain : 1 / gain) < least_clear_gain) continue;
+      some.push_back(contest);
+      gains.push_back(gain);
+    }
+    if (some.empty()) continue;
+    parts.push_back(fmt::format("{} times as fast as the best one alone for {}", range_text(gains),
+                                jobs_text(some, contests)));
   }
-  if (helped.empty()) return "All devices together: no clear gain over the best one alone.";
-  return fmt::format("All devices together: {} times as fast as the best one alone for {}.",
-                     range_text(gains), jobs_text(helped, contests));
+  if (parts.empty()) return "All devices together: about as fast as the best one alone.";
+  return fmt::format("All devices together: {}.", fmt::join(parts, "; "));
+}
+
+std::string on_copies(const Contest& there, const Contest& back) {
+  std::vector<std::string> parts;
+  for (std::size_t i = 0; i < there.curves.size(); ++i) {
+    parts.push_back(
+        fmt::format("{} to {} and {} back", rate_text(there, there.rate(there.curves[i])),
+                    there.curves[i].entrant.label(), rate_text(back, back.rate(back.curves[i]))));
+  }
+  return fmt::format("Copies: {}.", fmt::join(parts, "; "));
 }
 
 std::string on_precision(const Contests& contests) {
-  // Each job's float32 comes just before its float64.
   std::vector<double> gains;
   for (std::size_t i = 0; i + 1 < contests.size(); i += 2) {
     gains.push_back(
@@ -100,19 +113,13 @@ std::string on_precision(const Contests& contests) {
 
 }  // namespace
 
-const Curve* curve_of(const Contest& contest, Kind kind) {
-  const auto found =
-      std::ranges::find(contest.curves, kind, [](const Curve& own) { return own.entrant.kind; });
-  return found != contest.curves.end() ? &*found : nullptr;
-}
-
 double gain_over(const Curve& curve, const Curve& other) {
   const std::size_t last = common_sizes(curve, other) - 1;
   return other.points[last].timing.median / curve.points[last].timing.median;
 }
 
 std::optional<Index> wins_from(const Contest& contest, const Curve& curve) {
-  const Curve* host = curve_of(contest, Kind::host);
+  const Curve* host = contest.find(Kind::host);
   std::optional<Index> size;
   for (std::size_t i = host != nullptr ? common_sizes(curve, *host) : 0; i-- > 0;) {
     if (curve.points[i].timing.median >= host->points[i].timing.median) break;
@@ -122,7 +129,7 @@ std::optional<Index> wins_from(const Contest& contest, const Curve& curve) {
 }
 
 const Curve& best_of(const Contest& contest, Kind kind) {
-  const Curve* host = curve_of(contest, Kind::host);
+  const Curve* host = contest.find(Kind::host);
   const Curve* best = host;
   for (const Curve& curve : contest.curves) {
     if (curve.entrant.kind != kind || (host != nullptr && !wins_from(contest, curve))) continue;
@@ -139,32 +146,28 @@ std::string choice_text(const Contest& contest, Kind kind) {
                      best.entrant.device);
 }
 
-std::optional<double> gain_together(const Contest& contest) {
-  const Curve* together = curve_of(contest, Kind::together);
-  if (together == nullptr) return std::nullopt;
-  return gain_over(*together, best_of(contest, Kind::device));
-}
-
 std::vector<std::string> conclusions(const Results& results) {
   Contests contests;
   for (const Contest& contest : results.contests) {
     if (!contest.is_transfer()) contests.push_back(&contest);
   }
-  const auto has = [&](Kind kind) { return curve_of(*contests[0], kind) != nullptr; };
-  if (!has(Kind::together)) {
-    return {fmt::format("All work: {}, the only device{}.", results.devices[0].name,
-                        has(Kind::host) ? ". No GPU took part" : " that took part"),
-            on_precision(contests)};
+  std::vector<std::string> sentences;
+  if (results.has(Kind::together)) {
+    sentences.push_back(fmt::format("Large arrays that stay on the device: {}.",
+                                    winners_text(contests, Kind::device)));
+    if (results.has(Kind::host)) {
+      sentences.push_back(fmt::format("Large arrays that are copied in and out at each call: {}.",
+                                      winners_text(contests, Kind::with_copies)));
+      sentences.push_back(on_small_arrays(contests));
+    }
+    sentences.push_back(on_sharing(contests));
+  } else {
+    sentences.push_back(fmt::format("All work: {}, as no {} took part.", results.devices[0].name,
+                                    results.has(Kind::host) ? "GPU" : "other device"));
   }
-  std::vector sentences = {fmt::format("Large arrays that stay on the device: {}.",
-                                       winners_text(contests, Kind::device))};
-  if (has(Kind::host)) {
-    sentences.push_back(on_small_arrays(contests));
-    sentences.push_back(fmt::format("Large arrays that are copied in and out at each call: {}.",
-                                    winners_text(contests, Kind::with_copies)));
-  }
-  sentences.push_back(on_sharing(contests));
   sentences.push_back(on_precision(contests));
+  if (results.has(Kind::device))
+    sentences.push_back(on_copies(results.contests.end()[-2], results.contests.back()));
   return sentences;
 }
 

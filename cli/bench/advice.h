@@ -9,9 +9,6 @@
 // Which device to trust for what.
 namespace abreast::cli::bench {
 
-/// The first of that kind, or null.
-const Curve* curve_of(const Contest& contest, Entrant::Kind kind);
-
 /// How many times as fast `curve` is as `other`, at the largest size that both ran.
 double gain_over(const Curve& curve, const Curve& other);
 
@@ -23,9 +20,6 @@ const Curve& best_of(const Contest& contest, Entrant::Kind kind);
 
 /// "cpu below 256×256, then cuda0"
 std::string choice_text(const Contest& contest, Entrant::Kind kind);
-
-/// Of all devices together over the best single one. Nothing if there is only one.
-std::optional<double> gain_together(const Contest& contest);
 
 /// A few sentences on the whole machine, the weightiest first.
 std::vector<std::string> conclusions(const Results& results);

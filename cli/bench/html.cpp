@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <ranges>
 
 #include "bench/advice.h"
 #include "bench/formats.h"
@@ -22,13 +21,12 @@ h1 { font-size: 22px; margin: 0; } h2 { font-size: 18px; margin: 32px 0 4px; }
 p, ul { margin: 6px 0; } ul { padding-left: 20px; font-size: 15px; }
 .soft, small { color: var(--soft); font-weight: normal; }
 .wide { overflow-x: auto; }
-table { border-collapse: collapse; width: 100%; margin-top: 8px; font-variant-numeric: tabular-nums; }
-th, td { text-align: left; padding: 4px 14px 4px 0; border-bottom: 1px solid var(--faint); white-space: nowrap; }
+table { border-collapse: collapse; margin-top: 8px; font-variant-numeric: tabular-nums; }
+th, td { text-align: left; padding: 4px 26px 4px 0; border-bottom: 1px solid var(--faint); white-space: nowrap; }
 .bar { height: 4px; min-width: 2px; background: var(--colour); }
 .c0 { --colour: #2f7ed8; } .c1 { --colour: #e07b00; } .c2 { --colour: #c2459c; }
 .c3 { --colour: #9a7b2f; } .c4 { --colour: #18a3b5; } .c5 { --colour: #d9453d; }
 .all { --colour: #2c9c5b; }
-.copies .bar { opacity: .5; }
 .key { margin-right: 14px; white-space: nowrap; }
 .key::before { content: ""; display: inline-block; width: 20px; margin: 0 5px 4px 0; border-top: 3px solid var(--colour); }
 .key.copies::before { border-top-style: dotted; }
@@ -80,12 +78,29 @@ Markup conclusions_of(const Results& results) {
   return markup("<ul>{}</ul>", items);
 }
 
+Markup rates_of(const Contest& contest, bool has_bars) {
+  constexpr double longest_bar = 90;
+  double most = 0;
+  for (const Curve& curve : contest.curves) most = std::max(most, contest.rate(curve));
+  Markup cells;
+  for (const Curve& curve : contest.curves) {
+    if (curve.entrant.kind == Kind::with_copies) continue;
+    cells += markup(R"(<td title="at {}">{})", size_text(contest.extent, curve.points.back().size),
+                    rate_text(contest, contest.rate(curve)));
+    if (!has_bars) continue;
+    cells += markup(R"(<div class="bar {}" style="width:{:.0f}px"></div>)", style_of(curve.entrant),
+                    longest_bar * contest.rate(curve) / most);
+  }
+  return cells;
+}
+
 Markup overview(const Results& results) {
-  const bool has_choice = curve_of(results.contests[0], Kind::together) != nullptr;
+  const bool has_choice = results.has(Kind::together);
   Markup rows = markup("<tr><th>Job");
-  if (has_choice) rows += markup("<th>Use, if the data stays<th>If each call copies it");
-  for (const Curve& curve : results.contests[0].curves)
-    rows += markup("<th>{}", curve.entrant.label());
+  if (has_choice) rows += markup("<th>Use, if the data stays there<th>If each call copies it");
+  for (const Curve& curve : results.contests[0].curves) {
+    if (curve.entrant.kind != Kind::with_copies) rows += markup("<th>{}", curve.entrant.label());
+  }
   for (const Contest& contest : results.contests) {
     if (contest.is_transfer()) continue;
     rows += markup("\n<tr><th>{}", title_of(contest));
@@ -93,17 +108,10 @@ Markup overview(const Results& results) {
       rows += markup("<td><b>{}</b><td>{}", choice_text(contest, Kind::device),
                      choice_text(contest, Kind::with_copies));
     }
-    double most = 0;
-    for (const Curve& curve : contest.curves) most = std::max(most, contest.rate(curve));
-    for (const Curve& curve : contest.curves) {
-      rows +=
-          markup(R"(<td class="{}" title="at {}">{}<div class="bar" style="width:{:.0f}%"></div>)",
-                 style_of(curve.entrant), size_text(contest.extent, curve.points.back().size),
-                 rate_text(contest, contest.rate(curve)), 100 * contest.rate(curve) / most);
-    }
+    rows += rates_of(contest, has_choice);
   }
   return markup(
-      R"({}<p class="soft">Each rate is that of the largest size that the device ran.</p>)",
+      R"({}<p class="soft">Each rate is that of the largest size that the device ran, without copies.</p>)",
       table(rows));
 }
 
@@ -139,7 +147,7 @@ Markup figure_of(const Contest& contest) {
                        rate_text(contest, contest.rate(point)))});
     }
     const bool is_rival = entrant.kind == Kind::device || entrant.kind == Kind::with_copies;
-    if (!is_rival || curve_of(contest, Kind::host) == nullptr) continue;
+    if (!is_rival || contest.find(Kind::host) == nullptr) continue;
     const std::optional<Index> from = wins_from(contest, curve);
     if (from) thresholds.push_back({style_of(entrant), static_cast<double>(*from)});
     wins += from ? markup("{} beats cpu from <b>{}</b>. ", entrant.label(),
@@ -220,7 +228,7 @@ One under the flat part waits for arithmetic.</p>
 <div class="figures">{}{}</div>
 <h2>Method</h2>
 <p>Each time is the median of repeated calls, each waited for, after a warm-up that leaves out compiling.
-Sizes grow until a call would take over {}, or its arrays a quarter of a memory.
+Sizes grow until a call would take over {:g} s, or its arrays a quarter of a memory.
 Three rows of each result were checked against float64 sums on the host.
 Devices are compared at the largest size that both ran. K, M and G in sizes are powers of 1024.</p>
 <p>Operations are counted as 2n³ for a product, 2n³/3 + 2n² for a solve, and 5N log₂N for an FFT of N points.
@@ -228,7 +236,7 @@ Large float32 products on a GPU may use its tensor cores.
 These are single calls: in a loop over many small arrays Abreast batches the calls, and a GPU wins at smaller sizes.</p>
 )",
       machine(results), conclusions_of(results), overview(results), figures,
-      roofline(results, "float32"), roofline(results, "float64"), format_seconds(results.longest));
+      roofline(results, "float32"), roofline(results, "float64"), results.longest);
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -54,6 +55,12 @@ struct Contest {
   Extent extent = Extent::side;
   std::vector<Curve> curves;
 
+  /// The first of that kind, or null.
+  const Curve* find(Entrant::Kind kind) const {
+    const auto found =
+        std::ranges::find(curves, kind, [](const Curve& curve) { return curve.entrant.kind; });
+    return found != curves.end() ? &*found : nullptr;
+  }
   bool is_transfer() const { return extent == Extent::bytes; }
   /// Operations a second for jobs on matrices, and otherwise bytes.
   double rate(const Point& point) const {
@@ -67,7 +74,9 @@ struct Results {
   std::string date;
   double longest = 0;               ///< in seconds, that a call was expected to take
   std::vector<DeviceInfo> devices;  ///< without their speeds; unusable ones come last
-  std::vector<Contest> contests;
+  std::vector<Contest> contests;    ///< each job in float32 and then float64; transfers come last
+
+  bool has(Entrant::Kind kind) const { return contests[0].find(kind) != nullptr; }
 };
 
 }  // namespace abreast::cli::bench

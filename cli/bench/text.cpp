@@ -9,7 +9,7 @@ namespace abreast::cli::bench {
 std::string as_text(const Results& results) {
   std::string text;
   for (const std::string& sentence : conclusions(results)) text += sentence + "\n";
-  if (curve_of(results.contests[0], Entrant::Kind::together) == nullptr) return text;
+  if (!results.has(Entrant::Kind::together)) return text;
 
   constexpr std::string_view row = "{:<21}{:<38}{}\n";
   text += '\n';
