@@ -102,12 +102,10 @@ Queue& Queue::of_this_thread() {
       queue->exchange_journal(nullptr);
       queue->unseen_.clear();
       Spares::give_back(queue);
-      if (Ledger* ledger = ledger_for_exit()) {
-        ledger->settle();
-        ledger->find_ceilings();
-      }
     }
   };
+  // It ends after the farewell. A bad setting is an error here, before there is anything to undo.
+  thread_local const ReportedThread reported;
   Queue* queue = this_threads_queue = Spares::take();
   // A destructor that records work after this one has run gets a queue that is never handed back.
   thread_local const Farewell farewell;
