@@ -62,7 +62,11 @@ class Calibration {
     Speeds speeds = device_.described_speeds();
     speeds.float32_rate = rate(DType::float32);
     speeds.float64_rate = rate(DType::float64);
-    speeds.bandwidth = 3 * array_bytes / seconds(4, [&] { add(array_bytes / 4); });
+    // A GPU makes one pass so quickly that its launch and the wait would count.
+    const Index passes = device_.is_host() ? 1 : 8;
+    speeds.bandwidth = static_cast<double>(passes * 3 * array_bytes) / seconds(4, [&] {
+                         for (Index i = 0; i < passes; ++i) add(array_bytes / 4);
+                       });
     speeds.launch_seconds = typical_of(100, [&] {
       const auto start = device_.now();
       add(1);

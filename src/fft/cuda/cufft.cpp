@@ -172,7 +172,8 @@ void run_transform(const Transform& transform, const Launch& launch) {
     return real ? gap == 0 : gap >= 0;
   };
   // The limit bounds the copies and cuFFT's work space, which can be several times the data.
-  const Index most_bytes = std::min(256 * MiB, launch.device.memory().capacity() / 32);
+  // A quarter of it costs 3 to 6% more time, in the ends of launches.
+  const Index most_bytes = std::min(GiB, launch.device.memory().capacity() / 32);
   const Index most =
       spacing_suits(0) && spacing_suits(1) ? divide_up(most_bytes, transform.bytes(0)) : 1;
 
