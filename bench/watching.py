@@ -61,26 +61,29 @@ def explaining(devices: str, size: int) -> Iterator[Result]:
             }
 
 
-def by_events(call: Call) -> float:
-    """The events lie in the stream that a kernel's host function is given, which is Abreast's."""
+def by_both(call: Call) -> dict[str, float]:
+    """Both clocks time the same calls, since a card's speed drifts by 10% under a full load.
+
+    The events lie in the stream that a kernel's host function is given, which is Abreast's.
+    """
     cuda = libraries.optional("cupy").cuda
     token = ab.zeros(1)
-    events = []
+    runs = 31
+    events = [cuda.Event() for _ in range(2 * (1 + runs))]
+    unused = iter(events)
+    mark = ab.CustomKernel(
+        "mark", launch=lambda piece, _: cuda.runtime.eventRecord(next(unused).ptr, piece.stream)
+    )
 
-    def record(piece: Any, _: Any) -> None:
-        events.append(cuda.Event())
-        cuda.runtime.eventRecord(events[-1].ptr, piece.stream)
-
-    mark = ab.CustomKernel("mark", launch=record)
-    times = []
-    for _ in range(31):
+    def marked() -> Any:
         mark(ab.updates(token))
-        ab.wait()
         result = call()
         mark(ab.updates(token))
-        ab.wait(result)
-        times.append(cuda.get_elapsed_time(*events[-2:]) / 1e3)
-    return float(statistics.median(times))
+        return result
+
+    median = ab.timeit(marked, runs=runs).median
+    times = map(cuda.get_elapsed_time, events[2::2], events[3::2])
+    return {"Abreast": median, "CUDA events": statistics.median(times) / 1e3}
 
 
 def timing() -> Iterator[Result]:
@@ -99,7 +102,7 @@ def timing() -> Iterator[Result]:
             "a @ a, 8192x8192 float64": lambda: b @ b,
             "abs(fft2(x))**2, 1024x512x512 float64": lambda: abs(ab.fft.fft2(stack)) ** 2,
         }.items():
-            seconds = {"Abreast": ab.timeit(call).median, "CUDA events": by_events(call)}
+            seconds = by_both(call)
             yield {
                 "job": f"timeit of {job}",
                 "seconds": seconds,

@@ -58,8 +58,9 @@ nb::typed<nb::dict, nb::str, nb::any> to_dict(const Report& report) {
     findings.append(dict("kind"_a = kind, "text"_a = text, "seconds"_a = seconds));
   return nb::borrow<nb::dict>(
       dict("seconds"_a = report.seconds, "host_seconds"_a = report.host_seconds,
-           "launches"_a = report.launches, "compiles"_a = report.compiles,
-           "bytes_moved"_a = report.bytes_moved, "findings"_a = findings, "steps"_a = steps));
+           "copy_seconds"_a = report.copy_seconds, "launches"_a = report.launches,
+           "compiles"_a = report.compiles, "bytes_moved"_a = report.bytes_moved,
+           "findings"_a = findings, "steps"_a = steps));
 }
 
 /// Finds what has to be waited for in the result of a call, and keeps it alive.

@@ -56,6 +56,7 @@ struct Activity {
 struct Report {
   double seconds = 0;            ///< by the clock
   double host_seconds = 0;       ///< of those, in the program's own code and in recording calls
+  double copy_seconds = 0;       ///< and in copies from and to its own memory and files
   std::int64_t launches = 0;     ///< shares of steps that ran
   std::int64_t compiles = 0;     ///< GPU kernels that were in no cache
   std::int64_t bytes_moved = 0;  ///< between memories; the step "read" brings results to the host

@@ -283,7 +283,11 @@ void read_on_host(const View& view, FunctionRef<void(const std::byte*)> visit) {
   }
   const PostponeFork no_fork;
   visit_on_host(*view.storage, byte_range(view), Access::read, Queue::of_this_thread().journal(),
-                [&](std::byte* origin) { visit(origin + view.offset * itemsize(view.dtype)); });
+                [&](std::byte* origin) {
+                  TimeInside::count_copy(byte_range(view).size(), [&] {
+                    visit(origin + view.offset * itemsize(view.dtype));
+                  });
+                });
 }
 
 Array import_array(const Shape& shape, DType dtype, Order order, FunctionRef<void(std::byte*)> fill,
@@ -292,8 +296,10 @@ Array import_array(const Shape& shape, DType dtype, Order order, FunctionRef<voi
   if (view.size() > 0) {
     Queue::of_this_thread().before_import(view.storage->bytes());
     std::optional<Waiting> waiting;
-    if (view.storage->bytes() > 64 * KiB) waiting.emplace();
-    visit_on_host(*view.storage, byte_range(view), Access::write, nullptr, fill);
+    if (view.storage->bytes() >= TimeInside::least_copied_bytes) waiting.emplace();
+    TimeInside::count_copy(view.storage->bytes(), [&] {
+      visit_on_host(*view.storage, byte_range(view), Access::write, nullptr, fill);
+    });
   }
   return Array(std::move(view));
 }

@@ -50,8 +50,13 @@ Verdict judge_work(const Line& line, const Effort& effort) {
       !line.has_orderly_indices;
   if (may_scatter && !is_near_memory_ceiling && seconds > 2 * floors.usual_arithmetic)
     return {Bound::scattered, by_memory.of_ceiling};
-  if (floors.memory >= (is_near_memory_ceiling ? floors.arithmetic : floors.usual_arithmetic))
-    return by_memory;
+  // The usual time of such arithmetic is only an estimate, so it must explain much to overrule.
+  const bool is_by_arithmetic =
+      is_near_memory_ceiling
+          ? floors.arithmetic > floors.memory ||
+                (floors.memory < 0.75 * seconds && floors.usual_arithmetic > 0.75 * seconds)
+          : floors.usual_arithmetic > floors.memory;
+  if (!is_by_arithmetic) return by_memory;
   return {Bound::arithmetic, floors.arithmetic / seconds};
 }
 

@@ -1,6 +1,7 @@
 #include "report/findings.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -51,8 +52,8 @@ class Inquiry {
       all_ += line.slowest().times;
       runs_ += line.runs;
     }
-    const double explained = tally.host_seconds + all_.moving + all_.computing +
-                             most_overhead_inside * static_cast<double>(runs_);
+    const double explained = tally.host_seconds + tally.copy_seconds + all_.moving +
+                             all_.computing + most_overhead_inside * static_cast<double>(runs_);
     steady_seconds_ = std::clamp(tally.seconds - all_.preparing, 0.0, explained);
   }
 
@@ -79,18 +80,30 @@ class Inquiry {
       if (line->slowest().bytes_moved > 0) copies.add(*line, line->slowest().times.moving);
       for (const Account& account : line->accounts) bytes += account.bytes_moved;
     }
-    if (copies.worst == nullptr) return {};
-    const std::string cause = copies.worst->kind == Line::Kind::read
-                                  ? "results that the program read"
-                                  : fmt::format("'{}' on {}", copies.worst->name, copies.device());
+    std::vector<std::string> costs;
+    if (copies.worst != nullptr) {
+      costs.push_back(
+          fmt::format("moving {} between memories took {}, most of all for {}",
+                      format_bytes(static_cast<double>(bytes)), format_seconds(copies.seconds),
+                      copies.worst->kind == Line::Kind::read
+                          ? "results that the program read"
+                          : fmt::format("'{}' on {}", copies.worst->name, copies.device())));
+    }
+    // Any program has to import its inputs and export its results.
+    if (tally_.copies >= 8) {
+      copies.seconds += tally_.copy_seconds;
+      costs.push_back(fmt::format("{} imports and exports took {}", tally_.copies,
+                                  format_seconds(tally_.copy_seconds)));
+    }
+    if (costs.empty()) return {};
     return Finding{
         "transfer_bound",
-        fmt::format(
-            "Moving {} between memories took {}, against {} of computing; the most was for {}. "
-            "Import each array once, keep results as Abreast arrays, and read only what you need, "
-            "at the end. If data passes through only once, the CPU may be quicker.",
-            format_bytes(static_cast<double>(bytes)), format_seconds(copies.seconds),
-            format_seconds(all_.computing), cause),
+        fmt::format("Computing took {}, but {}. Import each array once, keep results as Abreast "
+                    "arrays, and read only what you need, at the end.{}",
+                    format_seconds(all_.computing), fmt::join(costs, "; and "),
+                    copies.worst != nullptr
+                        ? " If data passes through only once, the CPU may be quicker."
+                        : ""),
         copies.seconds};
   }
 
@@ -245,8 +258,10 @@ class Inquiry {
   /// With their part of the time that no step accounts for.
   double with_overhead(const Group& group) const {
     const auto runs = static_cast<double>(group.runs);
-    const double unaccounted = std::max(steady_seconds_ - all_.computing - all_.moving, 0.0);
-    const double inside = std::max(tally_.seconds - tally_.host_seconds - all_.total(), 0.0);
+    const double unaccounted =
+        std::max(steady_seconds_ - all_.computing - all_.moving - tally_.copy_seconds, 0.0);
+    const double inside =
+        std::max(tally_.seconds - tally_.host_seconds - tally_.copy_seconds - all_.total(), 0.0);
     return group.seconds +
            std::min(unaccounted, std::min(inside, most_overhead_inside * runs) +
                                      std::min(tally_.host_seconds, most_overhead_outside * runs));

@@ -263,6 +263,8 @@ void Ledger::settle() {
   const std::scoped_lock lock(mutex_);
   // The caller's own time inside has not been counted yet, so this comes before the wait.
   tally_.host_seconds = std::max(watch_.seconds() - time_inside().seconds(), 0.0);
+  tally_.copy_seconds = time_inside().copy_seconds();
+  tally_.copies = time_inside().copies();
   for (const DeviceTally& own : tally_.devices) own.device->memory().examine();
   tally_.seconds = watch_.seconds();
   read_moments(0);

@@ -113,6 +113,7 @@ Report summarise(Tally tally) {
   estimate_entries(tally);
   Report report = {.seconds = tally.seconds,
                    .host_seconds = tally.host_seconds,
+                   .copy_seconds = tally.copy_seconds,
                    .steps = steps_of(tally),
                    .findings = findings_of(tally),
                    .timeline = timeline_of(tally)};

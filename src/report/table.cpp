@@ -118,11 +118,13 @@ std::string to_string(const Report& report) {
   std::vector<StepRecord> steps = add_up_repeats(report.steps);
   const std::string rest = drop_shortest(steps);
   std::string text = table_of(steps) + rest;
-  text += fmt::format(
-      "launches: {}, kernels compiled: {}, moved: {}; {} in all, {} of it in the program's own "
-      "code\n",
-      report.launches, report.compiles, format_bytes(report.bytes_moved),
-      format_seconds(report.seconds), format_seconds(report.host_seconds));
+  text += fmt::format("launches: {}, kernels compiled: {}, moved: {}\n", report.launches,
+                      report.compiles, format_bytes(report.bytes_moved));
+  text += fmt::format("in all: {}, in the program's own code: {}", format_seconds(report.seconds),
+                      format_seconds(report.host_seconds));
+  if (report.copy_seconds > 0)
+    text += fmt::format(", importing and exporting: {}", format_seconds(report.copy_seconds));
+  text += "\n";
   for (const Finding& finding : report.findings) text += paragraph_of(finding);
   return text;
 }

@@ -119,6 +119,9 @@ struct DeviceTally {
 struct Tally {
   double seconds = 0;
   double host_seconds = 0;
+  // Between arrays and the program's own memory or files:
+  double copy_seconds = 0;
+  std::int64_t copies = 0;
   std::vector<Line> lines;
   std::vector<Entry> entries;
   std::vector<DeviceTally> devices;

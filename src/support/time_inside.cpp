@@ -43,4 +43,15 @@ void TimeInside::leave() {
     total->nanoseconds_ += spent;
 }
 
+void TimeInside::count_copy(Index bytes, FunctionRef<void()> copy) {
+  if (bytes < least_copied_bytes || visits.total == nullptr) return copy();
+  const Stopwatch watch;
+  copy();
+  const double seconds = watch.seconds();
+  for (TimeInside* total = visits.total; total != nullptr; total = total->enclosing_) {
+    total->copy_seconds_ += seconds;
+    ++total->copies_;
+  }
+}
+
 }  // namespace abreast::detail

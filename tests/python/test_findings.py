@@ -125,6 +125,7 @@ def findings_of(program):
     [
         ("launch_bound", many_small_steps, ONE, "whole arrays"),
         ("transfer_bound", round_trips, ONE, "Import each array once"),
+        ("transfer_bound", round_trips, "cpu", "10 imports and exports"),
         ("fp64_bound", heavy_arithmetic, ONE, "Use float32"),
         ("scattered_access", gathers, ONE, "Sort the indices"),
         ("scattered_access", one_field_of_records, ONE, "each field"),
