@@ -76,8 +76,8 @@ void Pipeline::run(const Launch& launch) const {
 
 void Pipeline::run_in_chunks(const Launch& launch, std::atomic<bool>& has_written) const {
   Device& device = launch.device;
-  const Index length = std::min(rows_of_chunk(device), launch.rows.size());
-  const Index chunks = divide_up(launch.rows.size(), length);
+  const Index chunks = divide_up(launch.rows.size(), rows_of_chunk(device));
+  const Index length = divide_up(launch.rows.size(), chunks);  // a short last one would run badly
   // With few chunks it is better that all threads work on each.
   const Index workers = chunks >= Index{2} * device.workers() ? device.workers() : 1;
   SmallVector<Buffers, 1> buffers;

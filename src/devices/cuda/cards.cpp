@@ -55,7 +55,7 @@ Speeds estimate_speeds(CUdevice card, int sms) {
       .launch_seconds = 6e-6,
       .wait_seconds = 3e-6,
       // Chunks that fit the cache cost more in the ends of launches than they save.
-      .chunk_bytes = 512 * MiB};
+      .chunk_bytes = GiB};
 }
 
 std::string why_unusable(CUdevice card) {
