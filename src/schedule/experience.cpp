@@ -24,6 +24,9 @@ constexpr double most_gain_after_crowd = 0.6;
 constexpr double least_patience = 32;
 constexpr double most_patience = 256;
 
+/// A step can need several runs to get all its plans and kernels. One that never has them is slow.
+constexpr int most_preparing_runs = 8;
+
 /// Scouting goes on until a piece is long enough that the start of threads does not count.
 constexpr double seconds_to_scout = 5e-3;
 
@@ -141,7 +144,11 @@ void Experience::learn(const Sample& sample) {
   const Pace* known = find(*sample.device, crowded);
   Pace& pace = known != nullptr ? paces_[known - paces_.data()]
                                 : paces_.emplace_back(sample.device, crowded);
+  if (pace.last_seconds == 0 && !sample.streamed)
+    pace.move_seconds = std::max(pace.move_seconds, sample.traffic_seconds);
   const double computing = sample.streamed ? total : moments.computing_seconds();
+  pace.preparing_runs = 2 * sample.preparing_seconds > computing ? pace.preparing_runs + 1 : 0;
+  if (pace.preparing_runs > 0 && pace.preparing_runs <= most_preparing_runs) return;
   (sample.streamed ? pace.streamed_per_amount : pace.seconds_per_amount)
       .add(std::max(computing - speeds.launch_seconds, 0.05 * computing) / sample.amount);
   if (sample.traffic_seconds > 0 && !sample.streamed) {
@@ -150,7 +157,6 @@ void Experience::learn(const Sample& sample) {
         std::max(total - computing - speeds.launch_seconds, (total - computing) / 2);
     pace.traffic_factor.add(copying / sample.traffic_seconds);
   }
-  if (pace.last_seconds == 0 && !sample.streamed) pace.move_seconds = sample.traffic_seconds;
   pace.last_seconds = total * amount_ / sample.amount;
   pace.last_seen_at = seconds_spent_;
 }

@@ -35,6 +35,7 @@ struct Sample {
   bool scouting = false;
   double amount = 0;           ///< its part of `Cost::amount`
   double traffic_seconds = 0;  ///< of its copies from and to the host, as the link says
+  double preparing_seconds = 0;
   std::shared_ptr<const Moments> moments = nullptr;
 };
 
@@ -113,6 +114,7 @@ class Experience {
     double last_seen_at = 0;          ///< in terms of `seconds_spent_`
     double move_seconds = 0;          ///< that its first run has spent on bringing the data
     int times_forgotten = 0;
+    int preparing_runs = 0;  ///< in a row
   };
 
   const Pace* find(const Device& device, bool crowded) const;

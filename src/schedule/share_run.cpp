@@ -205,7 +205,9 @@ void ShareRun::commit() {
     use.storage->commit(passes_through(use) ? host_memory() : memory(), bytes,
                         /*also_on_host=*/is_delivered(use));
   }
-  if (sample_) placement_->learner->add(std::move(*sample_));
+  if (!sample_) return;
+  sample_->preparing_seconds = progress_.preparation.seconds;
+  placement_->learner->add(std::move(*sample_));
 }
 
 bool ShareRun::can_be_taken_over() const {

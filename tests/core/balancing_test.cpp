@@ -7,6 +7,7 @@
 #include "devices/task.h"
 #include "helpers.h"
 #include "schedule/calibration.h"
+#include "support/preparation.h"
 
 namespace abreast::test {
 namespace {
@@ -40,7 +41,9 @@ class Machine {
                          .chunk_bytes = 1 << 19});
       device.inject_clock(
           [this, i = devices_.size()](const detail::Task&, const detail::Launch& launch) {
-            return 1e-6 + 1e-6 * seconds[i] * static_cast<double>(launch.rows.size());
+            const double compiling = i == 1 && compiles-- > 0 ? 1 : 0;
+            detail::Preparation::so_far().seconds += compiling;
+            return compiling + 1e-6 + 1e-6 * seconds[i] * static_cast<double>(launch.rows.size());
           });
       devices_.push_back(&device);
     }
@@ -69,6 +72,7 @@ class Machine {
   }
 
   Doubles seconds;
+  int compiles = 0;  ///< the second device's next runs that take a second more
 
  private:
   std::vector<CpuDevice*> devices_;
@@ -306,6 +310,14 @@ TEST(Placement, BelievesTheClockOverTheDescription) {
   EXPECT_EQ(machine.parts(steps.front())[1], 1);
   EXPECT_EQ(machine.parts(steps.at(6))[0], 1);
   EXPECT_EQ(machine.parts(steps.back())[0], 1);
+}
+
+TEST(Placement, DoesNotHoldCompilingAgainstADeviceUnlessItNeverEnds) {
+  for (const int compiles : {1, 2, 5, 1000}) {
+    Machine machine({0.1, 0.001}, /*has_host=*/true);
+    machine.compiles = compiles;
+    EXPECT_EQ(machine.parts(Loop().turns(20))[1], compiles < 1000 ? 1 : 0) << compiles;
+  }
 }
 
 TEST(Placement, KeepsFloat64ProductsOffADeviceThatIsWeakAtThem) {
