@@ -6,6 +6,7 @@
 #include <array>
 #include <mutex>
 #include <sstream>
+#include <utility>
 #include <vector>
 
 #include "abreast/error.h"
@@ -29,6 +30,9 @@ DiskCache store() { return DiskCache::of_user("speeds"); }
 std::string key_of(const std::string& model) {
   return fmt::format("1 {} on {} {}", model, host_limits().threads, host_limits().memory / GiB);
 }
+
+/// For what a busy host has shown, which serves until there is something better.
+std::string spoilt_key_of(const std::string& model) { return "busy " + key_of(model); }
 
 std::array<double*, 7> measured_fields(Speeds& speeds) {
   return {&speeds.bandwidth,      &speeds.float32_rate, &speeds.float64_rate,
@@ -126,6 +130,32 @@ Speeds parse(const std::string& text, Speeds speeds) {
   return speeds;
 }
 
+/// Whether other work keeps the host's threads off their cores.
+bool is_busy(Device& host) {
+  constexpr double seconds = 20e-3;
+  constexpr double longest_tick = 100e-6;
+  // New threads may share a core at first.
+  for (int tries = 0; tries < 5; ++tries) {
+    const Stopwatch watch;
+    host.for_each(host.workers(), [&](Index /*worker*/) {
+      for (double on_core = 0, last = watch.seconds(); on_core < seconds;) {
+        const double now = watch.seconds();
+        on_core += std::min(now - std::exchange(last, now), longest_tick);
+      }
+    });
+    if (watch.seconds() < 1.25 * seconds) return false;
+  }
+  return true;
+}
+
+/// A process looks only once, as that takes time.
+bool can_be_measured_better(Device& device) {
+  static bool has_looked = false;
+  return device.is_host() && !std::exchange(has_looked, true) &&
+         store().find(spoilt_key_of(device.model())) && !store().find(key_of(device.model())) &&
+         !is_busy(device);
+}
+
 std::string measure(Device& device) {
   Speeds speeds;
   host_memory().off_the_books(
@@ -138,7 +168,8 @@ std::string measure(Device& device) {
 }  // namespace
 
 std::optional<Speeds> stored_speeds(const std::string& model, Speeds described) {
-  const std::optional<std::string> text = store().find(key_of(model));
+  std::optional<std::string> text = store().find(key_of(model));
+  if (!text) text = store().find(spoilt_key_of(model));
   return text ? std::optional(parse(*text, described)) : std::nullopt;
 }
 
@@ -153,14 +184,17 @@ void calibrate(Device& device) try {
   const PostponeFork no_fork;
   const std::scoped_lock lock(*mutex);
   recall_speeds(device);
-  if (device.is_calibrated() || device.model().empty()) return;
+  if (device.model().empty() || (device.is_calibrated() && !can_be_measured_better(device))) return;
   // It is not worth evicting the program's arrays for.
   if (device.memory().use().in_use + 4 * array_bytes > device.memory().capacity()) return;
+  const bool was_busy = device.is_host() && is_busy(device);
   const std::string text = measure(device);
   const Speeds speeds = parse(text, device.speeds());
-  // A card that other processes kept busy must not count as slow for ever.
+  // A device that other processes kept busy must not count as slow for ever.
   if (device.is_host() || speeds.bandwidth > device.described_speeds().bandwidth / 3) {
-    store().find_or_make(key_of(device.model()), [&] { return std::string(text); });
+    const bool is_spoilt = was_busy || (device.is_host() && is_busy(device));
+    store().find_or_make((is_spoilt ? spoilt_key_of : key_of)(device.model()),
+                         [&] { return std::string(text); });
   }
   device.set_speeds(speeds);
 } catch (const Error& error) {
