@@ -86,6 +86,12 @@ class Results {
            Py_TYPE(object) == &PyMap_Type;
   }
 
+  // The clock is running, and a list may have millions of these.
+  static bool is_plain(PyObject* object) {
+    return PyFloat_CheckExact(object) || PyLong_Check(object) || PyComplex_CheckExact(object) ||
+           PyUnicode_Check(object);
+  }
+
   void add(const nb::object& object) {
     if (const Handle* handle = handle_in(object)) {
       arrays_.push_back(handle->array);
@@ -103,7 +109,9 @@ class Results {
   // A container may hold itself.
   void add_items(const nb::object& container, nb::handle items) {
     if (!containers_.emplace(container.ptr(), container).second) return;
-    for (const nb::handle item : items) left_.push_back(nb::borrow(item));
+    for (const nb::handle item : items) {
+      if (!is_plain(item.ptr())) left_.push_back(nb::borrow(item));
+    }
   }
 
   std::vector<nb::object> left_;

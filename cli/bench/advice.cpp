@@ -120,8 +120,9 @@ double gain_over(const Curve& curve, const Curve& other) {
 
 std::optional<Index> wins_from(const Contest& contest, const Curve& curve) {
   const Curve* host = contest.find(Kind::host);
+  if (host == nullptr || gain_over(curve, *host) < least_clear_gain) return std::nullopt;
   std::optional<Index> size;
-  for (std::size_t i = host != nullptr ? common_sizes(curve, *host) : 0; i-- > 0;) {
+  for (std::size_t i = common_sizes(curve, *host); i-- > 0;) {
     if (curve.points[i].timing.median >= host->points[i].timing.median) break;
     size = curve.points[i].size;
   }

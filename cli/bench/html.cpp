@@ -111,7 +111,7 @@ Markup overview(const Results& results) {
     rows += rates_of(contest, has_choice);
   }
   return markup(
-      R"({}<p class="soft">Each rate is that of the largest size that the device ran, without copies.</p>)",
+      R"({}<p class="soft">Each rate is that of the largest size that the device ran, without copies. The factors above compare equal sizes.</p>)",
       table(rows));
 }
 
@@ -229,7 +229,7 @@ One under the flat part waits for arithmetic.</p>
 <h2>Method</h2>
 <p>Each time is the median of repeated calls, each waited for, after a warm-up that leaves out compiling.
 Sizes grow until a call would take over {:g} s, or its arrays a quarter of a memory.
-Three rows of each result were checked against float64 sums on the host.
+Three elements of each result were checked against float64 sums on the host.
 Devices are compared at the largest size that both ran. K, M and G in sizes are powers of 1024.</p>
 <p>Operations are counted as 2n³ for a product, 2n³/3 + 2n² for a solve, and 5N log₂N for an FFT of N points.
 Large float32 products on a GPU may use its tensor cores.

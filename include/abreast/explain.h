@@ -9,7 +9,6 @@
 namespace abreast {
 
 namespace detail {
-class Journal;
 class Ledger;
 }  // namespace detail
 
@@ -89,7 +88,6 @@ class [[nodiscard]] Explanation {
 
  private:
   std::shared_ptr<detail::Ledger> ledger_;
-  std::shared_ptr<detail::Journal> previous_;
   bool is_recording_ = true;
 };
 

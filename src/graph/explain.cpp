@@ -25,18 +25,18 @@ Explanation::Explanation() {
   // Earlier work would keep the first steps waiting.
   queue.finish();
   ledger_ = std::make_shared<Ledger>(queue.shared_journal());
-  previous_ = queue.exchange_journal(ledger_);
+  queue.open_journal(ledger_);
 }
 
 Explanation::~Explanation() {
-  if (is_recording_) Queue::of_this_thread().exchange_journal(std::move(previous_));
+  if (is_recording_) Queue::of_this_thread().close_journal(*ledger_);
 }
 
 void Explanation::stop() {
   if (!is_recording_) return;
   finish_work_for(*ledger_);
   is_recording_ = false;
-  Queue::of_this_thread().exchange_journal(std::move(previous_));
+  Queue::of_this_thread().close_journal(*ledger_);
 }
 
 Report Explanation::report() const {

@@ -99,7 +99,7 @@ Queue& Queue::of_this_thread() {
     ~Farewell() {
       Queue* queue = std::exchange(this_threads_queue, nullptr);
       queue->exchange_devices(nullptr);
-      queue->exchange_journal(nullptr);
+      queue->change_journals([&] { queue->journal_ = nullptr; });
       queue->unseen_.clear();
       Spares::give_back(queue);
     }
@@ -125,12 +125,20 @@ std::shared_ptr<DeviceList> Queue::exchange_devices(std::shared_ptr<DeviceList> 
   return std::exchange(devices_, std::move(devices));
 }
 
-std::shared_ptr<Journal> Queue::exchange_journal(std::shared_ptr<Journal> journal) {
+void Queue::change_journals(FunctionRef<void()> change) {
   flush(Interrupts::deferred);
   const std::scoped_lock lock(mutex_);
-  std::swap(journal_, journal);
+  change();
+  Journal::drop_closed(journal_);
   count_time_inside();
-  return journal;
+}
+
+void Queue::open_journal(std::shared_ptr<Journal> journal) {
+  change_journals([&] { journal_ = std::move(journal); });
+}
+
+void Queue::close_journal(Journal& journal) {
+  change_journals([&] { journal.close(); });
 }
 
 void Queue::count_time_inside() const {

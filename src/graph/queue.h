@@ -68,9 +68,12 @@ class Queue {
   /// The same, for a journal that is to be inside it.
   std::shared_ptr<Journal> shared_journal() const;
 
-  /// These two flush first, and return what was set before. Null stands for the default.
+  // These three flush first.
+  /// Returns the list before. Null stands for the default.
   std::shared_ptr<DeviceList> exchange_devices(std::shared_ptr<DeviceList> devices);
-  std::shared_ptr<Journal> exchange_journal(std::shared_ptr<Journal> journal);
+  /// For one that `shared_journal` encloses.
+  void open_journal(std::shared_ptr<Journal> journal);
+  void close_journal(Journal& journal);
 
  private:
   class Spares;
@@ -90,6 +93,7 @@ class Queue {
   /// Returns whether the work is done to that extent.
   bool run_for_a_while(Extent extent, bool may_pause);
   void forget_unwanted_work();
+  void change_journals(FunctionRef<void()> change);
   void count_time_inside() const;
 
   std::atomic<std::uint64_t> round_ = 0;

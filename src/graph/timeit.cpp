@@ -129,8 +129,8 @@ Timing time_calls(const std::function<void(const StopClock&)>& call, const Timin
   wait();
   Queue& queue = Queue::of_this_thread();
   const auto traffic = std::make_shared<Traffic>(queue.shared_journal());
-  const ScopeExit restore(
-      [&, before = queue.exchange_journal(traffic)] { queue.exchange_journal(before); });
+  queue.open_journal(traffic);
+  const ScopeExit close([&] { queue.close_journal(*traffic); });
 
   const Call first = time_once(call, *traffic);
   {

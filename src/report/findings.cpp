@@ -16,6 +16,8 @@ namespace {
 constexpr double least_part = 0.25;
 /// Fewer do not make a loop.
 constexpr std::int64_t least_runs = 32;
+/// For what is costly each time.
+constexpr std::int64_t least_repeats = 8;
 /// What a step may cost beyond its own time: inside the library, with a wait, and in the calls that
 /// record it.
 constexpr double most_overhead_inside = 30e-6;
@@ -38,7 +40,9 @@ struct Group {
     worst_seconds = own_seconds;
   }
   const std::string& device() const { return worst->slowest().device->name(); }
-  std::string mean_time() const { return format_seconds(seconds / static_cast<double>(runs)); }
+  std::string worst_time() const {
+    return format_seconds(worst_seconds / static_cast<double>(worst->runs));
+  }
 };
 
 double computing(const Line& line) { return line.slowest().times.computing; }
@@ -54,7 +58,9 @@ class Inquiry {
     }
     const double explained = tally.host_seconds + tally.copy_seconds + all_.moving +
                              all_.computing + most_overhead_inside * static_cast<double>(runs_);
-    steady_seconds_ = std::clamp(tally.seconds - all_.preparing, 0.0, explained);
+    // The rest is probably the start of a device, but may be what really matters.
+    const double seconds = std::max(tally.seconds - all_.preparing, 0.0);
+    steady_seconds_ = std::clamp(explained, seconds / 2, seconds);
   }
 
   /// Without what happens once: compiling, and starting or measuring devices.
@@ -65,11 +71,12 @@ class Inquiry {
     if (few.runs < least_runs) return {};
     return Finding{
         "launch_bound",
-        fmt::format("{} steps, such as '{}' on {}, did so little that starting them cost more than "
-                    "their work; they took about {} in all. "
-                    "Put more into each step: work on whole arrays, and read or wait once after a "
-                    "loop, so that its turns can be fused and batched.",
-                    few.runs, few.worst->name, few.device(), format_seconds(with_overhead(few))),
+        fmt::format(
+            "{} steps, such as '{}' on {}, did so little that starting them cost more than "
+            "their work; they took about {} in all. "
+            "Put more into each step: work on whole arrays. If a loop reads or waits, do so "
+            "once after it, so that its turns can be fused and batched.",
+            few.runs, few.worst->name, few.device(), format_seconds(with_overhead(few))),
         with_overhead(few)};
   }
 
@@ -90,7 +97,7 @@ class Inquiry {
                           : fmt::format("'{}' on {}", copies.worst->name, copies.device())));
     }
     // Any program has to import its inputs and export its results.
-    if (tally_.copies >= 8) {
+    if (tally_.copies >= least_repeats) {
       copies.seconds += tally_.copy_seconds;
       costs.push_back(fmt::format("{} imports and exports took {}", tally_.copies,
                                   format_seconds(tally_.copy_seconds)));
@@ -154,12 +161,12 @@ class Inquiry {
     if (while_idle < std::max(least_seconds, 0.4 * steady_seconds_)) return {};
     return Finding{
         "host_bound",
-        fmt::format(
-            "The program spent {} of {} in its own code, recording calls included. So by Amdahl's "
-            "law even infinitely fast devices would make it at most {:.2f} times as fast. "
-            "Profile that code, and turn its loops into operations on whole arrays.",
-            format_seconds(tally_.host_seconds), format_seconds(tally_.seconds),
-            tally_.seconds / tally_.host_seconds),
+        fmt::format("The program spent {} of {} in its own code, with its calls and any waits for "
+                    "other threads. So by Amdahl's "
+                    "law even infinitely fast devices would make it at most {:.2f} times as fast. "
+                    "Profile that code, and turn its loops into operations on whole arrays.",
+                    format_seconds(tally_.host_seconds), format_seconds(tally_.seconds),
+                    tally_.seconds / tally_.host_seconds),
         while_idle};
   }
 
@@ -176,7 +183,7 @@ class Inquiry {
     // A program's first run compiles each of its kernels once, which is no fault.
     const auto [name, most] =
         *std::ranges::max_element(by_name, {}, [](const auto& entry) { return entry.second; });
-    if (most < 8 && compiles < least_runs) return {};
+    if (most < least_repeats && compiles < least_runs) return {};
     return Finding{
         "recompiling",
         fmt::format("New kernels or plans were needed {} times, {} of them for '{}', and making "
@@ -198,7 +205,7 @@ class Inquiry {
       return line.accounts.size() > 1 && line.typical_seconds < split_seconds / 2;
     });
     const Group& group = alone.seconds >= split.seconds ? alone : split;
-    if (group.worst == nullptr) return {};
+    if (group.runs < least_repeats) return {};
     const std::string what = &group == &alone
                                  ? fmt::format("ran on {} and left {} idle", group.device(),
                                                group.worst->idle_peer->name())
@@ -210,7 +217,7 @@ class Inquiry {
             "the data. "
             "More devices help only with larger arrays, or with many independent ones in a loop "
             "that reads nothing.{}",
-            group.worst->name, group.mean_time(), what, format_seconds(split_seconds),
+            group.worst->name, group.worst_time(), what, format_seconds(split_seconds),
             &group == &split ? " Leave out share= to let such steps run on one device." : ""),
         with_overhead(group)};
   }

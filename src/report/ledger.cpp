@@ -11,7 +11,9 @@
 namespace abreast::detail {
 namespace {
 
+/// Heavy steps get as many again, so that trifles cannot crowd them out.
 constexpr std::size_t most_lines = 1024;
+constexpr double least_bytes_of_heavy_step = 4 * MiB;
 /// More than a GPU's queue holds, so that the oldest is done.
 constexpr std::size_t most_pending = 2048;
 
@@ -54,6 +56,13 @@ Line line_for(const Occasion& occasion) {
   return line;
 }
 
+/// Whether one run says nothing of the next. On a GPU, timing all would cost as much as the
+/// launches.
+bool is_erratic(const Line& line) {
+  return line.kind == Line::Kind::overflow ||
+         (line.kind == Line::Kind::foreign && line.accounts[0].device->kind() == DeviceKind::cpu);
+}
+
 Account& account_of(Line& line, const Device* device) {
   return *std::ranges::find(line.accounts, device, &Account::device);
 }
@@ -89,7 +98,9 @@ std::size_t Ledger::number_of(Device& device) {
 std::uint32_t Ledger::add_line(const Occasion& occasion, std::uint64_t key) {
   std::vector<Line>& lines = tally_.lines;
   // Reads have few forms, and are no launches.
-  const bool is_full = lines.size() >= most_lines && occasion.step != nullptr;
+  const bool is_full =
+      occasion.step != nullptr &&
+      lines.size() >= (occasion.step->cost.bytes < least_bytes_of_heavy_step ? 1 : 2) * most_lines;
   const auto [place, is_new] =
       line_numbers_.try_emplace(is_full ? key_of(0, occasion) : key, lines.size());
   if (!is_new) return place->second;
@@ -121,7 +132,7 @@ Journal::Interest Ledger::own_interest_in(const Occasion& occasion) {
   const Device& timer =
       line.kind == Line::Kind::read && line.far_end != nullptr ? *line.far_end : device;
   line.seconds_since_timed += line.typical_seconds;
-  const bool is_due = line.runs < line.prepared_runs + 2 || line.kind == Line::Kind::overflow ||
+  const bool is_due = line.runs < line.prepared_runs + 2 || is_erratic(line) ||
                       line.seconds_since_timed >=
                           launches_between_timings * timer.described_speeds().launch_seconds;
   if (!is_due) return Interest::large_copies;
@@ -129,9 +140,10 @@ Journal::Interest Ledger::own_interest_in(const Occasion& occasion) {
   if (device.kind() == DeviceKind::cuda &&
       watch_.seconds() > next_probe_at_ + least_seconds_between_probes)
     probe(number_of(device));
-  const bool may_scatter =
-      line.runs == 0 && line.cost.scattered_elements >= least_scattered_elements;
-  return may_scatter ? Interest::indices : Interest::times;
+  if (line.runs < line.next_look_at || line.cost.scattered_elements < least_scattered_elements)
+    return Interest::times;
+  line.next_look_at = 2 * line.runs + 1;  // a look waits for the device
+  return Interest::indices;
 }
 
 void Ledger::note(const Occasion& occasion, std::span<const Outcome> outcomes) {
@@ -172,7 +184,7 @@ void Ledger::note_share(const Occasion& occasion, const Outcome& outcome, std::u
   Account& account = account_of(line, effort.device);
   account += effort;
   line.compiles += outcome.preparation.compiles;
-  line.has_orderly_indices |= outcome.has_orderly_indices;
+  line.has_orderly_indices = outcome.has_orderly_indices.value_or(line.has_orderly_indices);
 
   std::vector<Entry>& entries = tally_.entries;
   std::optional<std::size_t> entry;
@@ -231,7 +243,9 @@ void Ledger::learn(Pending& pending) {
     account.steady += effort;
     account.computing.add(times.computing);
     const Series& series = line.kind == Line::Kind::read ? account.moving : account.computing;
-    line.typical_seconds = series.value(std::numeric_limits<double>::max());
+    line.typical_seconds =
+        is_erratic(line) ? account.steady.times.computing / std::max<double>(account.steady.runs, 1)
+                         : series.value(std::numeric_limits<double>::max());
     line.is_short = is_short(line);
   }
   estimate_untimed_runs(line, account);

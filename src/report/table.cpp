@@ -30,6 +30,7 @@ void add_to(StepRecord& total, const StepRecord& step) {
   total.seconds = seconds;
   total.runs += step.runs;
   for (std::size_t i = 0; i < step.devices.size(); ++i) {
+    total.devices[i].rows = step.devices[i].rows;  // shares settle as a loop goes on
     total.devices[i].seconds += step.devices[i].seconds;
     total.devices[i].bytes_moved += step.devices[i].bytes_moved;
   }
@@ -40,8 +41,12 @@ std::vector<StepRecord> add_up_repeats(const std::vector<StepRecord>& steps) {
   std::map<std::string, std::size_t> place_of;
   for (const StepRecord& step : steps) {
     std::string key = step.name + "|" + step.bound;
-    for (const ShareRecord& share : step.devices)
-      key += fmt::format("|{} {}", share.name, share.rows);
+    std::int64_t rows = 0;
+    for (const ShareRecord& share : step.devices) {
+      key += "|" + share.name;
+      rows += share.rows;
+    }
+    key += fmt::format("|{}", rows);
     const auto [place, is_new] = place_of.try_emplace(key, totals.size());
     if (is_new) {
       totals.push_back(step);

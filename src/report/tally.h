@@ -74,7 +74,9 @@ struct Line {
   const Device* idle_peer =
       nullptr;  ///< a listed device that it left out, and that is not much slower
   const Device* far_end = nullptr;  ///< of the host's copies
-  bool has_orderly_indices = false;
+
+  bool has_orderly_indices = false;  ///< at the last look, which stands for half of the runs
+  std::int64_t next_look_at = 0;
 
   SmallVector<Account, 1> accounts = {};
   std::int64_t runs = 0;

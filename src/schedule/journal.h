@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -30,7 +31,7 @@ struct Outcome {
   Index bytes_moved = 0;
   Preparation preparation = {};
   std::shared_ptr<const Moments> moments = nullptr;  ///< if it was timed
-  bool has_orderly_indices = false;                  ///< if they were looked at
+  std::optional<bool> has_orderly_indices = {};      ///< if they were looked at
 };
 
 /// Is told of steps as they run. Threads may share one.
@@ -47,14 +48,25 @@ class Journal {
   virtual ~Journal() = default;
 
   Interest interest_in(const Occasion& occasion) {
-    const Interest own = own_interest_in(occasion);
+    const Interest own = is_closed_ ? Interest::counts : own_interest_in(occasion);
     return enclosing_ ? std::max(own, enclosing_->interest_in(occasion)) : own;
   }
 
   /// Shares that have failed have no outcome.
   void add(const Occasion& occasion, std::span<const Outcome> outcomes) {
-    note(occasion, outcomes);
+    if (!is_closed_) note(occasion, outcomes);
     if (enclosing_) enclosing_->add(occasion, outcomes);
+  }
+
+  /// It notes no more. Journals may close in any order, and on any thread.
+  void close() { is_closed_ = true; }
+
+  /// Takes the closed ones out of a chain, which must be idle.
+  static void drop_closed(std::shared_ptr<Journal>& chain) {
+    while (chain && chain->is_closed_) chain = std::shared_ptr(chain->enclosing_);
+    if (!chain || !chain->enclosing_) return;
+    drop_closed(chain->enclosing_);
+    chain->inside_.enclose_in(chain->enclosing_ ? &chain->enclosing_->inside_ : nullptr);
   }
 
   TimeInside& time_inside() { return inside_; }
@@ -65,6 +77,7 @@ class Journal {
 
   std::shared_ptr<Journal> enclosing_;
   TimeInside inside_;
+  std::atomic<bool> is_closed_ = false;
 };
 
 }  // namespace abreast::detail

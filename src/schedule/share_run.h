@@ -59,7 +59,7 @@ class ShareRun {
   std::optional<Sample> sample_;
   StreamProgress progress_;  // also has the bytes and preparation of a share that is not streamed
   bool may_have_written_ = false;
-  bool has_orderly_indices_ = false;
+  std::optional<bool> has_orderly_indices_;
 };
 
 }  // namespace abreast::detail

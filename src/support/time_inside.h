@@ -13,6 +13,7 @@ class TimeInside {
  public:
   /// What counts here also counts for the `enclosing` one.
   explicit TimeInside(TimeInside* enclosing) : enclosing_(enclosing) {}
+  void enclose_in(TimeInside* enclosing) { enclosing_ = enclosing; }
 
   /// For this thread, from now on. Null ends that.
   static void count_in(TimeInside* total);

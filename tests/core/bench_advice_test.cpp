@@ -58,6 +58,7 @@ TEST(BenchAdvice, ADeviceWinsFromWhereItStaysAhead) {
   EXPECT_EQ(wins({0.5, 3, 3, 3}), 64);
   EXPECT_EQ(wins({0.5, 1, 1, 1}), 16);
   EXPECT_EQ(wins({3, 1}), 32);
+  EXPECT_EQ(wins({3, 3, 3.9, 7.8}), std::nullopt) << "that is within the noise";
   EXPECT_EQ(wins({0.5, 1, 1, 9}), std::nullopt);
   EXPECT_EQ(wins({9, 9, 9, 9, 1}), std::nullopt);
 }

@@ -56,6 +56,12 @@ def gathers(planted):
     return repeated(3, lambda: x[indices])
 
 
+def gathers_that_start_in_order(planted):
+    first, later = indices_of(False), indices_of(planted)
+    x = ab.ones(first.size, dtype=ab.float32)
+    return lambda: [ab.wait(x[indices]) for indices in [first] + 4 * [later]]
+
+
 def one_field_of_records(planted):
     field = ab.ones((LARGE // 4, 32), dtype=ab.float32)[:, 0]
     x = field if planted else field.copy()
@@ -128,6 +134,7 @@ def findings_of(program):
         ("transfer_bound", round_trips, "cpu", "10 imports and exports"),
         ("fp64_bound", heavy_arithmetic, ONE, "Use float32"),
         ("scattered_access", gathers, ONE, "Sort the indices"),
+        ("scattered_access", gathers_that_start_in_order, ONE, "Sort the indices"),
         ("scattered_access", one_field_of_records, ONE, "each field"),
         ("host_bound", slow_host_code, ONE, "Amdahl"),
         ("recompiling", new_lengths, ONE, "pad to a few lengths"),

@@ -105,6 +105,37 @@ def test_a_report_ends_with_its_block():
     assert (after["launches"], after["seconds"]) == (before["launches"], before["seconds"])
 
 
+def test_reports_may_end_in_any_order():
+    def work(count):
+        for _ in range(count):
+            ab.wait(ab.ones(1))
+
+    first, second = ab.explain().__enter__(), ab.explain().__enter__()
+    work(1)
+    first.__exit__(None, None, None)
+    work(2)
+    with ThreadPoolExecutor(1) as pool:
+        abandoned = pool.submit(lambda: ab.explain().__enter__()).result()
+    del abandoned
+    work(4)
+    second.__exit__(None, None, None)
+    work(8)
+    runs = [sum(step["runs"] for step in own.to_dict()["steps"]) for own in (first, second)]
+    assert runs == [1, 7]
+
+
+def test_each_call_of_a_kernel_on_the_cpu_is_timed():
+    calls = itertools.count(1)
+    kernel = ab.CustomKernel("fits", cpu=lambda *_: next(calls) % 50 or time.sleep(10 * PAUSE))
+    x = ab.zeros(1)
+    with ab.use("cpu"), ab.explain() as report:
+        for _ in range(300):
+            kernel(ab.updates(x))
+    summary = report.to_dict()
+    assert sum(step["seconds"] for step in summary["steps"]) > 60 * PAUSE
+    assert not summary["findings"]
+
+
 def test_the_trace_has_each_launch_in_its_devices_order(tmp_path):
     x = ab.asarray(np.ones((64, 1000)))
     name = 'a "name", \\ with \N{GREEK SMALL LETTER MU}'
