@@ -71,8 +71,11 @@ nb::object capsule_of(const Array& x, Gpu gpu, nb::handle version) {
 nb::object export_capsule(const Handle& self, nb::handle stream, std::optional<Pair> version,
                           std::optional<Pair> device, Copy copy) {
   Array x = self.array;
-  const Gpu gpu = whereabouts(x);
-  const bool pinned = is_shared(x);
+  const Gpu holder = whereabouts(x);
+  // One look, since other threads may begin or end their sharing at any time.
+  const std::optional<Gpu> home = where_shared(x);
+  const Gpu gpu = home.value_or(holder);
+  const bool pinned = home.has_value();
   // A consumer of GPU memory names a stream. NumPy names none, and takes only the host's.
   const Gpu wanted = device ? gpu_for(*device) : stream.is_none() && !pinned ? Gpu() : gpu;
   const bool can_say_read_only = version && version->first >= 1;

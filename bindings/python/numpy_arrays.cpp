@@ -121,7 +121,7 @@ nb::capsule keeper_of(std::shared_ptr<void> owner) {
 
 nb::object to_numpy(const Array& x, Copy copy) {
   if (copy == true || x.size() == 0) return copy_to_numpy(x);
-  if (!copy && is_shared(x) && whereabouts(x)) {
+  if (!copy && where_shared(x).value_or(Gpu())) {
     // A write to this stand-in for a view would be lost.
     nb::object snapshot = copy_to_numpy(x);
     PyArray_CLEARFLAGS(raw(snapshot), NPY_ARRAY_WRITEABLE);

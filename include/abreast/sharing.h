@@ -57,7 +57,7 @@ Gpu whereabouts(const Array& x);
 /// Waits for all work that this process has started on a GPU, through any library.
 void wait_for_gpu(int gpu);
 
-/// Whether its storage is borrowed or exposed now. It can then be exposed nowhere else.
-bool is_shared(const Array& x);
+/// Where its storage is borrowed or exposed now, if it is. It can then be exposed nowhere else.
+std::optional<Gpu> where_shared(const Array& x);
 
 }  // namespace abreast

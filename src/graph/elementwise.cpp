@@ -106,7 +106,7 @@ Array record_map(Op op, DType computed, Operands operands) {
   // result.
   for (std::size_t i = 0; common == nullptr && i < operands.size(); ++i) {
     const Array* array = operands[i].array();
-    if (array == nullptr || array->size() >= result.size() || !is_shared(*array)) continue;
+    if (array == nullptr || array->size() >= result.size() || !where_shared(*array)) continue;
     const Array snapshot = copy(*array);
     SmallVector<OperandRef, 3> others(operands.begin(), operands.end());
     others[i] = snapshot;

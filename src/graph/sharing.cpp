@@ -148,9 +148,11 @@ void wait_for_gpu(int gpu) {
   main_memory(gpu).await_foreign_work(std::nullopt);
 }
 
-bool is_shared(const Array& x) {
-  require_value(x, "is_shared");
-  return TrackedStorage::of(x.view()).has_exposures();
+std::optional<Gpu> where_shared(const Array& x) {
+  require_value(x, "where_shared");
+  const Memory* home = TrackedStorage::of(x.view()).exposure().home;
+  if (home == nullptr) return std::nullopt;
+  return home->gpu();
 }
 
 }  // namespace abreast

@@ -166,7 +166,7 @@ TEST(Loops, ALongLoopIsAlwaysCutAtTheSamePlaceOfATurn) {
   std::set<std::string> names;
   for (const StepRecord& step : steps_of([&] {
          for (int turn = 0; turn < 2000; ++turn)
-           total = fft::ifft(sin(fft::fft(total + x) * 1e-3) - x);
+           total = fft::fft(sin(fft::fft(total + x) * 1e-6) - x);
        })) {
     names.insert(step.name);
   }

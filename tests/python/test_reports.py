@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import operator
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -26,7 +27,7 @@ def slow_call():
         slow_call,
         lambda: slow_call() is None,
         lambda: (slow_call() for _ in range(1)),
-        lambda: map(lambda _: slow_call(), [0]),
+        lambda: map(operator.methodcaller("__call__"), [slow_call]),
     ],
     ids=["returned", "dropped", "generator", "map"],
 )
