@@ -94,6 +94,7 @@ std::string on_sharing(const Contests& contests) {
 
 std::string on_copies(const Contest& there, const Contest& back) {
   std::vector<std::string> parts;
+  parts.reserve(there.curves.size());
   for (std::size_t i = 0; i < there.curves.size(); ++i) {
     parts.push_back(
         fmt::format("{} to {} and {} back", rate_text(there, there.rate(there.curves[i])),

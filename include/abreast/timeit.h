@@ -52,7 +52,7 @@ template <class T>
 void collect_arrays(const T& value, std::vector<Array>& arrays) {
   if constexpr (std::same_as<T, Array>) {
     arrays.push_back(value);
-  } else if constexpr (requires { std::tuple_size<T>::value; }) {
+  } else if constexpr (requires { typename std::tuple_size<T>::type; }) {
     std::apply([&](const auto&... items) { (collect_arrays(items, arrays), ...); }, value);
   } else if constexpr (std::ranges::range<const T>) {
     if constexpr (!std::same_as<std::ranges::range_value_t<const T>, T>) {

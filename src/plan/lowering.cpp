@@ -33,9 +33,10 @@ bool takes_long_strides(const Layout& layout) {
 /// How many places an index array picks, unless each is the start of a long run.
 double scattered_by(const Layout& offsets, DType dtype) {
   Index run = 1;
-  for (std::size_t axis = offsets.rank();
-       axis-- > 0 && (offsets.strides[axis] == 0 || offsets.shape[axis] == 1);)
+  for (std::size_t axis = offsets.rank(); axis-- > 0;) {
+    if (offsets.strides[axis] != 0 && offsets.shape[axis] != 1) break;
     run *= offsets.shape[axis];
+  }
   return run * itemsize(dtype) < 64 ? static_cast<double>(offsets.size()) / static_cast<double>(run)
                                     : 0;
 }

@@ -12,7 +12,7 @@ namespace abreast::detail {
 class Chains {
  public:
   /// The length of the longest chain that ends with this step, which itself counts as `weight`.
-  std::int64_t extend(const Step& step, std::uint32_t weight) {
+  std::int64_t extend(const Step& step, std::uint32_t weight) const {
     std::uint32_t length = 0;
     for (const Use& use : step.uses) {
       if (use.storage == nullptr || !use.reads()) continue;

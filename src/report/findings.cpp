@@ -309,7 +309,7 @@ std::vector<Finding> findings_of(const Tally& tally) {
     if (finding && finding->seconds >= least_part * inquiry.steady_seconds())
       findings.push_back(std::move(*finding));
   }
-  std::ranges::stable_sort(findings, std::greater(), &Finding::seconds);
+  std::ranges::sort(findings, std::greater(), &Finding::seconds);
   return findings;
 }
 

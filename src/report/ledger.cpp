@@ -243,9 +243,9 @@ void Ledger::learn(Pending& pending) {
     account.steady += effort;
     account.computing.add(times.computing);
     const Series& series = line.kind == Line::Kind::read ? account.moving : account.computing;
-    line.typical_seconds =
-        is_erratic(line) ? account.steady.times.computing / std::max<double>(account.steady.runs, 1)
-                         : series.value(std::numeric_limits<double>::max());
+    const auto runs = static_cast<double>(std::max<std::int64_t>(account.steady.runs, 1));
+    line.typical_seconds = is_erratic(line) ? account.steady.times.computing / runs
+                                            : series.value(std::numeric_limits<double>::max());
     line.is_short = is_short(line);
   }
   estimate_untimed_runs(line, account);
@@ -297,15 +297,17 @@ void Ledger::settle() {
 void Ledger::find_ceilings() {
   // A shorter stay is not worth a second of measuring, even once.
   constexpr double least_seconds = 1e-3;
-  std::unordered_map<Device*, double> seconds;
-  for (const Line& line : tally().lines) {
-    for (const Account& account : line.accounts)
-      seconds[account.device] += account.times.computing + account.times.moving;
-  }
-  for (const auto& [device, own] : seconds) {
+  const Tally so_far = tally();
+  for (const DeviceTally& own : so_far.devices) {
+    Device& device = *own.device;
+    double seconds = 0;
+    for (const Line& line : so_far.lines) {
+      for (const Account& account : line.accounts)
+        seconds += account.device == &device ? account.times.computing + account.times.moving : 0;
+    }
     const bool is_usable =
-        !device->has_failed() && !(device->kind() == DeviceKind::cuda && gpus_lost_in_fork());
-    (own >= least_seconds && is_usable ? calibrate : recall_speeds)(*device);
+        !device.has_failed() && !(device.kind() == DeviceKind::cuda && gpus_lost_in_fork());
+    (seconds >= least_seconds && is_usable ? calibrate : recall_speeds)(device);
   }
 }
 

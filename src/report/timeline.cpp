@@ -58,7 +58,7 @@ std::vector<Activity> timeline_of(const Tally& tally) {
       }
     }
   }
-  std::ranges::stable_sort(timeline, {}, &Activity::start);
+  std::ranges::sort(timeline, {}, &Activity::start);
   return timeline;
 }
 

@@ -114,7 +114,7 @@ void run_product(const Product& /*product*/, const Launch& launch) {
   const Index most = runs_forward && !may_split ? largest_blas_extent : 1;
   p.space.for_each_run(p.members, [&](Range run) {
     for (Index first = run.begin; first < run.end; first += most) {
-      if (may_split && try_split_product(p, first, launch, turn)) continue;
+      if (may_split && try_split_product(p, first, turn)) continue;
       run_series(p, first, static_cast<int>(std::min(most, run.end - first)), turn);
     }
   });

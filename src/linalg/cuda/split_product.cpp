@@ -38,12 +38,11 @@ struct Factor {
 
 class SplitProduct {
  public:
-  SplitProduct(const ProductBatch& p, Index member, const Launch& launch, const Turn& turn)
+  SplitProduct(const ProductBatch& p, Index member, const Turn& turn)
       : factors_{{{p.address(0, member), p.m, p.a.leading, !p.a.transposed},
                   {p.address(1, member), p.n, p.b.leading, p.b.transposed}}},
         result_(p.address(2, member)),
         length_(p.k),
-        launch_(launch),
         turn_(turn) {}
 
   bool find_room() try {
@@ -129,7 +128,6 @@ extern "C" __global__ void __launch_bounds__({}, 1) run(const abreast::kernels::
   std::array<Factor, 2> factors_;
   Address result_;
   Index length_;
-  const Launch& launch_;
   const Turn& turn_;
   Buffer room_;
 };
@@ -147,9 +145,8 @@ bool is_worth_splitting(const ProductBatch& p, const Turn& turn) {
          attribute(setup.card, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO) <= 2;
 }
 
-bool try_split_product(const ProductBatch& products, Index member, const Launch& launch,
-                       const Turn& turn) {
-  SplitProduct product(products, member, launch, turn);
+bool try_split_product(const ProductBatch& products, Index member, const Turn& turn) {
+  SplitProduct product(products, member, turn);
   if (!product.find_room()) return false;
   product.split();
   if (!product.is_accurate()) return false;

@@ -11,7 +11,6 @@ bool is_worth_splitting(const ProductBatch& products, const CudaDevice::Turn& tu
 
 /// Looks at the factors of one member, and returns false if cuBLAS's own float32 product might be
 /// more accurate on them, or if there is no room for the parts.
-bool try_split_product(const ProductBatch& products, Index member, const Launch& launch,
-                       const CudaDevice::Turn& turn);
+bool try_split_product(const ProductBatch& products, Index member, const CudaDevice::Turn& turn);
 
 }  // namespace abreast::detail
