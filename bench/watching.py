@@ -62,7 +62,7 @@ def explaining(devices: str, size: int) -> Iterator[Result]:
 
 
 def by_both(call: Call) -> dict[str, float]:
-    """Both clocks time the same calls, since a card's speed drifts by 10% under a full load.
+    """Both clocks time the same calls, since a fully loaded card's times drift by 10%.
 
     The events lie in the stream that a kernel's host function is given, which is Abreast's.
     """
