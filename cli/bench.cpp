@@ -10,15 +10,6 @@
 #include "support/file.h"
 
 namespace abreast::cli {
-namespace {
-
-void save_text(const std::string& path, const std::string& text) {
-  detail::OutputFile file(path);
-  file.write(text);
-  file.commit(/*durable=*/true);
-}
-
-}  // namespace
 
 void benchmark(const BenchRequest& request) {
   if (!(request.longest > 0) || !std::isfinite(request.longest)) {
@@ -30,9 +21,10 @@ void benchmark(const BenchRequest& request) {
       request.devices.empty() ? all_usable_devices() : request.devices, request.longest);
   const bool prints_json = request.json == "";
   fmt::print("{}", prints_json ? bench::as_json(results) : bench::as_text(results));
-  if (request.json && !prints_json) save_text(*request.json, bench::as_json(results));
+  if (request.json && !prints_json)
+    detail::write_file(*request.json, bench::as_json(results), /*durable=*/true);
   if (!request.html.empty()) {
-    save_text(request.html, bench::as_html(results));
+    detail::write_file(request.html, bench::as_html(results), /*durable=*/true);
   } else if (!request.json) {
     fmt::print("\nFor plots and all times, add --html report.html\n");
   }

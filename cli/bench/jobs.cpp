@@ -6,6 +6,7 @@
 
 #include "abreast/abreast.hpp"
 #include "support/fail.h"
+#include "support/layout.h"
 
 namespace abreast::cli::bench {
 namespace {
@@ -15,7 +16,7 @@ using Values = std::vector<Complex>;
 
 /// Between -0.5 and 0.5, with all bits in use: chips run faster on tidy numbers.
 Array noise(const Shape& shape, DType precision, Index seed) {
-  const Index count = shape.size() == 1 ? shape[0] : shape[0] * shape[1];
+  const Index count = detail::product(shape);
   constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
   const Array spread = arange(seed * count, (seed + 1) * count, 1, DType::uint64) * odd;
   const Array bits = ((spread ^ (spread >> 29)) * odd) >> 11;

@@ -4,14 +4,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <future>
 #include <numeric>
 
 #include "abreast/abreast.hpp"
 #include "bench/jobs.h"
 #include "bench/words.h"
-#include "devices/cpu/limits.h"
 #include "devices/cuda/plugin.h"
 #include "graph/queue.h"
 #include "support/fail.h"

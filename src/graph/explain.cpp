@@ -24,7 +24,7 @@ Explanation::Explanation() {
   Queue& queue = Queue::of_this_thread();
   // Earlier work would keep the first steps waiting.
   queue.finish();
-  ledger_ = std::make_shared<Ledger>(queue.shared_journal());
+  ledger_ = std::make_shared<Ledger>();
   queue.open_journal(ledger_);
 }
 

@@ -129,12 +129,15 @@ void Queue::change_journals(FunctionRef<void()> change) {
   flush(Interrupts::deferred);
   const std::scoped_lock lock(mutex_);
   change();
-  Journal::drop_closed(journal_);
+  journal_ = Journal::without_closed(journal_);
   count_time_inside();
 }
 
-void Queue::open_journal(std::shared_ptr<Journal> journal) {
-  change_journals([&] { journal_ = std::move(journal); });
+void Queue::open_journal(std::shared_ptr<Journal> inner) {
+  change_journals([&] {
+    inner->enclose_in({journal_, journal()});  // the program's own has no owner
+    journal_ = std::move(inner);
+  });
 }
 
 void Queue::close_journal(Journal& journal) {
@@ -144,8 +147,6 @@ void Queue::close_journal(Journal& journal) {
 void Queue::count_time_inside() const {
   TimeInside::count_in(journal() != nullptr ? &journal()->time_inside() : nullptr);
 }
-
-std::shared_ptr<Journal> Queue::shared_journal() const { return {journal_, journal()}; }
 
 void Queue::note_uses(std::span<const Port> ports, TrackedStorage::Queues& conflicts,
                       std::uint64_t round) {

@@ -65,14 +65,12 @@ class Queue {
 
   DeviceList& devices();
   Journal* journal() const;
-  /// The same, for a journal that is to be inside it.
-  std::shared_ptr<Journal> shared_journal() const;
 
   // These three flush first.
   /// Returns the list before. Null stands for the default.
   std::shared_ptr<DeviceList> exchange_devices(std::shared_ptr<DeviceList> devices);
-  /// For one that `shared_journal` encloses.
-  void open_journal(std::shared_ptr<Journal> journal);
+  /// The present journal encloses it.
+  void open_journal(std::shared_ptr<Journal> inner);
   void close_journal(Journal& journal);
 
  private:

@@ -150,7 +150,9 @@ void wait_for_gpu(int gpu) {
 
 std::optional<Gpu> where_shared(const Array& x) {
   require_value(x, "where_shared");
-  const Memory* home = TrackedStorage::of(x.view()).exposure().home;
+  TrackedStorage& storage = TrackedStorage::of(x.view());
+  // Recording a broadcast asks this, and should take no lock.
+  const Memory* home = storage.has_exposures() ? storage.exposure().home : nullptr;
   if (home == nullptr) return std::nullopt;
   return home->gpu();
 }

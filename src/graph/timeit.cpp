@@ -32,8 +32,6 @@ struct Call {
 /// It times nothing, and so disturbs nothing.
 class Traffic final : public Journal {
  public:
-  using Journal::Journal;
-
   /// What has happened since the last time.
   Call take() {
     const std::scoped_lock lock(mutex_);
@@ -128,7 +126,7 @@ Timing time_calls(const std::function<void(const StopClock&)>& call, const Timin
     fail(Error::Kind::value, "timeit: runs must not be negative, and is {}", options.runs);
   wait();
   Queue& queue = Queue::of_this_thread();
-  const auto traffic = std::make_shared<Traffic>(queue.shared_journal());
+  const auto traffic = std::make_shared<Traffic>();
   queue.open_journal(traffic);
   const ScopeExit close([&] { queue.close_journal(*traffic); });
 

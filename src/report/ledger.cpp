@@ -81,9 +81,7 @@ void estimate_untimed_runs(const Line& line, Account& account) {
 
 }  // namespace
 
-Ledger::Ledger(std::shared_ptr<Journal> enclosing) : Journal(std::move(enclosing)) {
-  tally_.entries.reserve(most_entries);
-}
+Ledger::Ledger() { tally_.entries.reserve(most_entries); }
 
 std::size_t Ledger::number_of(Device& device) {
   std::vector<DeviceTally>& devices = tally_.devices;

@@ -15,7 +15,7 @@ namespace abreast::detail {
 /// their other runs count as the last few did.
 class Ledger final : public Journal {
  public:
-  explicit Ledger(std::shared_ptr<Journal> enclosing = nullptr);
+  Ledger();
 
   /// Waits for the devices, and takes the time.
   void settle();

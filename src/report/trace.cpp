@@ -59,10 +59,9 @@ void save_trace(const std::filesystem::path& path, const Report& report) {
     events.emplace_back(event(finding.kind, "i", 0, {{"text", finding.text}}))
         .update({{"ts", 0}, {"s", "p"}});
 
-  detail::OutputFile file(path);
-  file.write(Json{{"traceEvents", std::move(events)}}.dump(-1, ' ', false,
-                                                           Json::error_handler_t::replace));
-  file.commit(/*durable=*/false);
+  const Json trace = {{"traceEvents", std::move(events)}};
+  detail::write_file(path, trace.dump(-1, ' ', false, Json::error_handler_t::replace),
+                     /*durable=*/false);
 }
 
 }  // namespace abreast

@@ -40,9 +40,7 @@ class Journal {
   /// How closely it wants a step watched. Each includes those before.
   enum class Interest : std::uint8_t { counts, large_copies, times, indices };
 
-  /// A journal also tells the one that encloses it.
-  explicit Journal(std::shared_ptr<Journal> enclosing)
-      : enclosing_(std::move(enclosing)), inside_(enclosing_ ? &enclosing_->inside_ : nullptr) {}
+  Journal() = default;
   Journal(const Journal&) = delete;
   Journal& operator=(const Journal&) = delete;
   virtual ~Journal() = default;
@@ -58,15 +56,20 @@ class Journal {
     if (enclosing_) enclosing_->add(occasion, outcomes);
   }
 
+  /// A journal also tells the one that encloses it, if any.
+  void enclose_in(std::shared_ptr<Journal> enclosing) {
+    enclosing_ = std::move(enclosing);
+    inside_.enclose_in(enclosing_ ? &enclosing_->inside_ : nullptr);
+  }
+
   /// It notes no more. Journals may close in any order, and on any thread.
   void close() { is_closed_ = true; }
 
-  /// Takes the closed ones out of a chain, which must be idle.
-  static void drop_closed(std::shared_ptr<Journal>& chain) {
+  /// The chain without its closed journals. It must be idle.
+  static std::shared_ptr<Journal> without_closed(std::shared_ptr<Journal> chain) {
     while (chain && chain->is_closed_) chain = std::shared_ptr(chain->enclosing_);
-    if (!chain || !chain->enclosing_) return;
-    drop_closed(chain->enclosing_);
-    chain->inside_.enclose_in(chain->enclosing_ ? &chain->enclosing_->inside_ : nullptr);
+    if (chain && chain->enclosing_) chain->enclose_in(without_closed(chain->enclosing_));
+    return chain;
   }
 
   TimeInside& time_inside() { return inside_; }

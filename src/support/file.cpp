@@ -89,4 +89,10 @@ void OutputFile::commit(bool durable) {
   temporary_.clear();
 }
 
+void write_file(const std::filesystem::path& path, std::string_view bytes, bool durable) {
+  OutputFile file(path);
+  file.write(bytes);
+  file.commit(durable);
+}
+
 }  // namespace abreast::detail

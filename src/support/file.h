@@ -52,4 +52,7 @@ class OutputFile {
   std::unique_ptr<std::FILE, CloseFile> file_;
 };
 
+/// An `OutputFile` that is written in one piece.
+void write_file(const std::filesystem::path& path, std::string_view bytes, bool durable);
+
 }  // namespace abreast::detail

@@ -12,7 +12,6 @@ namespace abreast::detail {
 class TimeInside {
  public:
   /// What counts here also counts for the `enclosing` one.
-  explicit TimeInside(TimeInside* enclosing) : enclosing_(enclosing) {}
   void enclose_in(TimeInside* enclosing) { enclosing_ = enclosing; }
 
   /// For this thread, from now on. Null ends that.
@@ -33,7 +32,7 @@ class TimeInside {
   static constexpr Index least_copied_bytes = 64 * KiB;
 
  private:
-  TimeInside* enclosing_;
+  TimeInside* enclosing_ = nullptr;
   std::atomic<std::int64_t> nanoseconds_ = 0;
   std::atomic<double> copy_seconds_ = 0;
   std::atomic<std::int64_t> copies_ = 0;

@@ -293,9 +293,7 @@ void dump_source(const std::string& source) {
   const std::filesystem::path path = folder / (digest(source) + ".cu");
   if (std::filesystem::exists(path)) return;
   std::filesystem::create_directories(folder);
-  OutputFile file(path);
-  file.write(source);
-  file.commit(/*durable=*/false);
+  write_file(path, source, /*durable=*/false);
 }
 
 }  // namespace abreast::detail
