@@ -16,6 +16,7 @@
 #include "abreast/joining.h"
 #include "abreast/linalg.h"
 #include "abreast/montecarlo.h"
+#include "abreast/particles.h"
 #include "abreast/random.h"
 #include "abreast/reductions.h"
 #include "abreast/runtime.h"
