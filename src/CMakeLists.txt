@@ -55,7 +55,8 @@ add_library(abreast SHARED
   montecarlo/step_draws.cpp montecarlo/stopping.cpp montecarlo/student.cpp
   searching/bracketed.cpp
   sorting/sort_task.cpp sorting/sorting.cpp
-  io/npy.cpp io/npy_header.cpp)
+  io/npy.cpp io/npy_header.cpp
+  particles/starts.cpp)
 add_library(abreast::abreast ALIAS abreast)
 if(NOT SKBUILD)  # a wheel cannot hold the links
   set_target_properties(abreast PROPERTIES
