@@ -56,6 +56,11 @@ add_library(abreast SHARED
   searching/bracketed.cpp
   sorting/sort_task.cpp sorting/sorting.cpp
   io/npy.cpp io/npy_header.cpp
+  particles/division.cpp particles/domain.cpp particles/force.cpp particles/forces.cpp particles/gravity.cpp
+  particles/halo.cpp particles/inputs.cpp particles/law.cpp particles/law_text.cpp particles/motion.cpp
+  particles/neighbours.cpp particles/program.cpp particles/shard.cpp particles/system.cpp
+  particles/traced_law.cpp particles/transfer.cpp particles/tree.cpp particles/user_law.cpp
+  particles/worker.cpp particles/workforce.cpp
   particles/starts.cpp)
 add_library(abreast::abreast ALIAS abreast)
 if(NOT SKBUILD)  # a wheel cannot hold the links
@@ -76,18 +81,21 @@ target_link_options(abreast PRIVATE LINKER:-z,nodelete,-z,defs,-Bsymbolic-functi
 
 # The SIMD loops, once for each instruction set. Neither maths flag changes a result.
 function(add_tile_loops set name)
-  add_library(${set}_loops OBJECT devices/cpu/tile_loops.cpp interp/loops.cpp montecarlo/loops.cpp)
+  add_library(${set}_loops OBJECT devices/cpu/tile_loops.cpp interp/loops.cpp montecarlo/loops.cpp
+    particles/loops.cpp)
   set(options -O3 -fno-math-errno -fno-trapping-math ${ARGN})
   list(JOIN options " " options_text)
   target_compile_definitions(${set}_loops PRIVATE
     ABREAST_LOOPS=${set}_loops ABREAST_LOOPS_NAME="${name}" ABREAST_LOOPS_OPTIONS="${options_text}"
-    ABREAST_INTERPOLATION=${set}_interpolation ABREAST_RANDOM=${set}_random kernels=${set}_kernels)
+    ABREAST_INTERPOLATION=${set}_interpolation ABREAST_RANDOM=${set}_random
+    ABREAST_PARTICLES=${set}_particles kernels=${set}_kernels)
   target_compile_options(${set}_loops PRIVATE ${options})
   # When it threads jumps, GCC 16.2 concludes from `!(a + b > c)` that `a` is finite, but `b` may be NaN.
   target_compile_options(${set}_loops PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-thread-jumps>)
   target_link_libraries(${set}_loops PRIVATE abreast_internal PkgConfig::SLEEF)
   target_sources(abreast PRIVATE $<TARGET_OBJECTS:${set}_loops>)
 endfunction()
+set_source_files_properties(particles/loops.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 add_tile_loops(baseline "128-bit vectors")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_tile_loops(avx2 AVX2 -mavx2 -mfma)
@@ -102,7 +110,11 @@ embed_headers(kernel_headers.h
   .:devices/cuda/traversals.h .:fft/cuda/butterflies.h .:fft/cuda/passes.h
   .:linalg/cuda/split_kernels.h .:kernels/scans.h .:cumulative/cuda/scan_kernel.h
   .:kernels/interpolation.h .:kernels/sort_keys.h .:sorting/cuda/merge_kernel.h
-  .:kernels/random.h .:kernels/elimination.h)
+  .:kernels/random.h .:kernels/elimination.h
+  .:particles/kernels/quad.h .:particles/kernels/rows.h .:particles/kernels/images.h
+  .:particles/kernels/cells.h .:particles/kernels/laws.h .:particles/kernels/octree.h
+  .:particles/kernels/multipoles.h .:particles/kernels/leapfrog.h .:particles/cpu/lanes.h
+  .:particles/cpu/traversals.h .:particles/cuda/traversals.h)
 # For this file alone, so that a compiler cache serves all others from any build folder.
 set_source_files_properties(devices/cpu/host_compiler.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
@@ -117,7 +129,7 @@ if(CUDAToolkit_FOUND)
     devices/cuda/launch_queue.cpp devices/cuda/staging.cpp
     counting/cuda/compaction.cpp custom/cuda/launch.cpp fft/cuda/cufft.cpp fft/cuda/routes.cpp
     linalg/cuda/cublas.cpp linalg/cuda/fit.cpp linalg/cuda/listed_products.cpp linalg/cuda/split_product.cpp
-    cumulative/cuda/launch.cpp sorting/cuda/merge_sort.cpp)
+    cumulative/cuda/launch.cpp particles/cuda/launch.cpp sorting/cuda/merge_sort.cpp)
   target_link_libraries(abreast_cuda PRIVATE
     abreast_cuda_compiler CUDA::cuda_driver CUDA::cufft CUDA::cublas CUDA::cublasLt
     CUDA::cusolver)

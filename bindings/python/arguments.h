@@ -87,6 +87,9 @@ DType to_dtype(nb::handle object);
 Order to_order(nb::handle object);
 fft::Norm to_norm(nb::handle object);
 std::vector<Array> to_arrays(nb::handle objects);
+inline bool is_several(nb::handle object) {
+  return PyTuple_Check(object.ptr()) || PyList_Check(object.ptr());
+}
 inline Axes to_axes(nb::handle object) { return object.is_none() ? Axes() : to_shape(object); }
 
 /// The bool, int, float or complex that an array of size 1 holds.

@@ -204,19 +204,20 @@ KernelArgument to_argument(nb::handle object, std::size_t position) {
         "accumulates",
         position);
   }
-  const std::optional<Scalar> typed = numpy_scalar(object);
-  return typed ? *typed : to_scalar(object);
+  return to_kernel_number(object);
 }
 
-void call(const PythonKernel& self, const nb::args& objects) {
+void call(nb::pointer_and_handle<PythonKernel> self, const nb::args& objects) {
   std::vector<KernelArgument> arguments;
   for (const nb::handle object : objects)
     arguments.push_back(to_argument(object, arguments.size()));
-  CallUnderWay::await_turn();
-  const CallUnderWay under_way;
-  if (!self.calls_back() || CallUnderWay::in_callback) return self.kernel().call(arguments);
-  start();  // earlier work can be interrupted as ever
-  defer_interrupt([&] { self.kernel().call(arguments); });
+  calling(self.h, [&] { self.p->kernel().call(arguments); });
+}
+
+const PythonKernel& python_kernel_in(nb::handle object) {
+  if (!nb::isinstance<PythonKernel>(object))
+    nb::raise_type_error("a kernel must be a CustomKernel, not %s", nb::inst_name(object).c_str());
+  return nb::cast<const PythonKernel&>(object);
 }
 
 void bind_declarations(Module& m) {
@@ -240,6 +241,21 @@ void bind_declarations(Module& m) {
 }
 
 }  // namespace
+
+const CustomKernel& kernel_in(nb::handle object) { return python_kernel_in(object).kernel(); }
+
+Scalar to_kernel_number(nb::handle object) {
+  const std::optional<Scalar> typed = numpy_scalar(object);
+  return typed ? *typed : to_scalar(object);
+}
+
+void calling(nb::handle kernel, const std::function<void()>& work) {
+  CallUnderWay::await_turn();
+  const CallUnderWay under_way;
+  if (!python_kernel_in(kernel).calls_back() || CallUnderWay::in_callback) return work();
+  start();  // earlier work can be interrupted as ever
+  defer_interrupt(work);
+}
 
 void bind_custom_kernel(Module& m) {
   nb::register_exception_translator(translate);

@@ -55,8 +55,8 @@ void fill(nb::module_& module) {
   array_type = reinterpret_cast<PyTypeObject*>(m.array.ptr());
   for (const auto bind :
        {bind_array, bind_creation, bind_custom_kernel, bind_dlpack, bind_elementwise, bind_indexing,
-        bind_interpolation, bind_libraries, bind_montecarlo, bind_numpy_calls, bind_reductions,
-        bind_reports, bind_runtime, bind_shapes}) {
+        bind_interpolation, bind_libraries, bind_montecarlo, bind_numpy_calls, bind_particles,
+        bind_reductions, bind_reports, bind_runtime, bind_shapes}) {
     bind(m);
   }
   for (const auto& [numpy, standard] : detail::numpy_names) m.attr(numpy) = m.attr(standard);

@@ -38,6 +38,7 @@ void bind_interpolation(Module& m);
 void bind_libraries(Module& m);
 void bind_montecarlo(Module& m);
 void bind_numpy_calls(Module& m);
+void bind_particles(Module& m);
 void bind_reductions(Module& m);
 void bind_reports(Module& m);
 void bind_runtime(Module& m);
@@ -58,6 +59,12 @@ void join_interpreter();
 void defer_interrupt(const std::function<void()>& work);
 /// For about a millisecond.
 void nap_without_gil();
+
+/// Throws unless the object is an `abreast.CustomKernel`.
+const CustomKernel& kernel_in(nb::handle object);
+Scalar to_kernel_number(nb::handle object);
+/// Runs `work`, which calls that kernel, as its callbacks into Python need.
+void calling(nb::handle kernel, const std::function<void()>& work);
 
 /// Applies an elementwise operation to Python objects.
 Array apply_to_all(Op op, std::span<const nb::handle> inputs);

@@ -37,10 +37,6 @@ std::uint64_t seed_or_entropy(nb::handle seed) {
   throw nb::value_error("a seed is an integer from 0 up to 2**64");
 }
 
-bool is_several(nb::handle object) {
-  return PyTuple_Check(object.ptr()) || PyList_Check(object.ptr());
-}
-
 std::vector<Array> one_or_several(nb::handle object, const char* function) {
   if (object.is_none()) throw nb::type_error((std::string(function) + " returned None").c_str());
   return is_several(object) ? to_arrays(object) : std::vector{to_array(object)};

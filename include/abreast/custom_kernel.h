@@ -22,7 +22,15 @@ class CustomCode;
 
 /// An array with a declaration of how a kernel uses it, or a number.
 struct KernelArgument {
-  enum class Role : std::uint8_t { reads, reads_all, writes, updates, accumulates, number };
+  enum class Role : std::uint8_t {
+    reads,
+    reads_all,
+    writes,
+    updates,
+    accumulates,
+    number,
+    shares,  ///< only from a `particles::Domain`: each row may read all, and change its own
+  };
 
   KernelArgument(Role role, Array array, Index halo = 0)
       : role(role), value(std::move(array)), halo(halo) {}
@@ -138,6 +146,8 @@ class CustomKernel {
     const KernelArgument arguments[] = {std::move(first), KernelArgument(std::move(rest))...};
     call(arguments);
   }
+
+  const std::shared_ptr<detail::CustomCode>& code() const { return code_; }
 
  private:
   std::shared_ptr<detail::CustomCode> code_;

@@ -10,10 +10,12 @@
 #include <vector>
 
 #include "abreast/array.h"
+#include "abreast/custom_kernel.h"
 
 namespace abreast::detail {
 class Motion;
-}
+class Territory;
+}  // namespace abreast::detail
 
 // See docs/particles.md. Positions have the shape (n, 2) or (n, 3). They are computed in float32 if
 // they are float32, and else in float64. All calls have finished their work when they return.
@@ -144,6 +146,34 @@ class Simulation {
 
  private:
   std::shared_ptr<detail::Motion> motion_;
+};
+
+/// Particles with fields of your own, divided in space among devices, for kernels of your own.
+///
+/// On each device a kernel gets the positions as rows of four numbers, each field, the int64 number
+/// of their rows, and then the call's numbers. The first rows are the device's own particles, over
+/// which it runs. The others are ghosts: copies of all that lie within `reach` of those.
+class Domain {
+ public:
+  /// It takes only devices that `kernel` has code for.
+  Domain(const CustomKernel& kernel, const Array& position, const std::vector<Array>& fields,
+         double reach, const Box& box = {});
+
+  /// A number has the type of `Scalar::dtype`.
+  void run(const CustomKernel& kernel, const std::vector<Scalar>& numbers = {});
+  /// Brings the ghosts' values up to date. No row changes its place.
+  void refresh();
+  /// Follows moves of the particles: balances the division, migrates them, and picks ghosts anew.
+  void redistribute();
+
+  // Copies, in the order of the start.
+  Array position() const;
+  Array field(Index i) const;
+
+  std::vector<Holding> holdings() const;
+
+ private:
+  std::shared_ptr<detail::Territory> territory_;
 };
 
 /// A standard problem.

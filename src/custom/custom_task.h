@@ -81,7 +81,8 @@ inline bool goes_by_rows(KernelArgument::Role role) {
 
 inline bool changes(KernelArgument::Role role) {
   using Role = KernelArgument::Role;
-  return role == Role::writes || role == Role::updates || role == Role::accumulates;
+  return role == Role::writes || role == Role::updates || role == Role::accumulates ||
+         role == Role::shares;
 }
 
 extern Runners<CustomTask> custom_runners;

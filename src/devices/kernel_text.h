@@ -9,6 +9,9 @@
 // A kernel's instructions as C++ on the headers in kernels/, for NVRTC or the host's compiler.
 namespace abreast::detail {
 
+/// A source that starts with this line may have its products and sums contracted.
+inline constexpr std::string_view inexact_mark = "// Its results are bounded, and not exact.\n";
+
 std::string_view type_name(DType dtype);
 
 /// Gives the expression for what an instruction takes from a constant or an argument.

@@ -29,7 +29,7 @@ void Team::Meeting::wait_for_all() {
   }
 }
 
-Team::Received Team::exchange(Location data, std::span<const Range> parts) {
+Team::Received Team::exchange(Location data, std::span<const Range> parts, Memory& into) {
   meeting_.offers_[rank_] = {data, parts};
   meeting_.wait_for_all();
   Received received;
@@ -37,7 +37,7 @@ Team::Received Team::exchange(Location data, std::span<const Range> parts) {
   try {
     Index total = 0;
     for (const Meeting::Offer& offer : meeting_.offers_) total += offer.parts[rank_].size();
-    received.buffer = device_.memory().allocate(total);
+    received.buffer = into.allocate(total);
     Location next = received.buffer.start();
     for (const Meeting::Offer& offer : meeting_.offers_) {
       const Range part = offer.parts[rank_];
@@ -63,11 +63,22 @@ Team::Received Team::all_to_all(Location data, std::span<const Index> bytes_to) 
     parts.push_back({start, start + bytes});
     start += bytes;
   }
-  return exchange(data, parts);
+  return exchange(data, parts, device_.memory());
+}
+
+Buffer Team::all_gather(Location data, Index bytes) {
+  return exchange(data, std::vector<Range>(size(), {0, bytes}), device_.memory()).buffer;
+}
+
+std::vector<std::byte> Team::all_gather(std::span<const std::byte> bytes) {
+  if (size() == 1) return {bytes.begin(), bytes.end()};
+  const std::vector<Range> parts(size(), {0, std::ssize(bytes)});
+  const Buffer all = exchange(on_host(bytes.data()), parts, host_memory()).buffer;
+  return {pointer_to(all.address()), pointer_to(all.address() + all.bytes())};
 }
 
 void Team::all_reduce(Location data, Index count, DType dtype, Op op) {
-  const Received all = exchange(data, std::vector<Range>(size(), {0, count * itemsize(dtype)}));
+  const Buffer all = all_gather(data, count * itemsize(dtype));
   const auto members = static_cast<Index>(size());
   Kernel kernel;
   kernel.code.push_back({.code = Instruction::Code::load, .dtype = dtype});
@@ -76,7 +87,7 @@ void Team::all_reduce(Location data, Index count, DType dtype, Op op) {
       .op = op, .extents = {members}, .inner_rank = 1, .block = Reduction::longest_block_across};
   const Layout input = {dtype, 0, {members, count}, {count, 1}};
   const Layout output = {dtype, 0, {1, count}, {count, 1}};
-  const std::array arguments = {Argument{&input, all.buffer.start()}, Argument{&output, data}};
+  const std::array arguments = {Argument{&input, all.start()}, Argument{&output, data}};
   if (count > 0) device_.run(kernel, {.device = device_, .arguments = arguments, .rows = {0, 1}});
 }
 

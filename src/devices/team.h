@@ -64,8 +64,13 @@ class Team {
   /// Replaces `count` elements by their combination over the members, the same bits for each.
   void all_reduce(Location data, Index count, DType dtype, Op op);
 
+  /// The bytes that each member gives, in the order of the members.
+  Buffer all_gather(Location data, Index bytes);
+  /// The same in host memory.
+  std::vector<std::byte> all_gather(std::span<const std::byte> bytes);
+
  private:
-  Received exchange(Location data, std::span<const Range> parts);
+  Received exchange(Location data, std::span<const Range> parts, Memory& into);
 
   Meeting& meeting_;
   std::size_t rank_;

@@ -14,7 +14,6 @@ namespace {
 
 using Kind = Error::Kind;
 
-constexpr std::string_view name = "simulate";
 /// A loop inside a step is written out, and may not go on for ever.
 constexpr std::size_t most_calls = 100'000;
 
@@ -38,7 +37,7 @@ void avoid_division(Node& node) {
   int exponent = 0;
   if (std::abs(std::frexp(divisor, &exponent)) != T(0.5) || std::abs(exponent) > 100) return;
   node.op = Op::multiply;
-  port = constant_port(1 / divisor, node.computed, name);
+  port = constant_port(1 / divisor, node.computed, "divide");
 }
 
 }  // namespace
@@ -57,18 +56,20 @@ class Tape::Marker final : public StandIn {
     return true;
   }
   void give_values() override {
-    tape();
+    const Subject& subject = tape().subject_;
     fail(Kind::value,
-         "simulate: a step is recorded once, for all paths and steps, so its values cannot be read "
-         "or branched on. Choose between values with Abreast's where(condition, a, b), and keep "
-         "what "
-         "changes from step to step in an Abreast array, indexed by the step's number");
+         "{}: {} is recorded once, for {}, so its values cannot be read or branched on. Choose "
+         "between values with Abreast's where(condition, a, b), and {}",
+         subject.operation, subject.noun, subject.scope, subject.keeping);
   }
   bool is_traced() const override { return true; }
 };
 
 void Tape::open() {
-  if (is_open()) fail(Kind::value, "simulate: a simulation cannot start inside a step");
+  if (is_open()) {
+    fail(Kind::value, "{}: a simulation cannot start inside {}", subject_.operation,
+         open_tape->subject_.noun);
+  }
   serial_ = ++TrackedStorage::tapes_begun;
   marker_ = std::make_shared<Marker>();
   open_tape = this;
@@ -95,7 +96,7 @@ std::optional<std::size_t> Tape::number_of(const View& view) const {
 }
 
 Array Tape::add_input(const Shape& shape, DType dtype) {
-  View view = new_view(shape, dtype, axis_order(shape.size()), name);
+  View view = new_view(shape, dtype, axis_order(shape.size()), subject_.operation);
   add_storage(view);
   storages_.back().is_taken = true;
   return Array(std::move(view));
@@ -125,9 +126,8 @@ void Tape::adopt(const Port& written) {
   const View& view = written.view;
   TrackedStorage& storage = TrackedStorage::of(view);
   if (storage.tapes_at_birth() < serial_ || storage.has_exposures()) {
-    fail(Kind::value,
-         "simulate: a step cannot write to an array from outside it; return the value as a part of "
-         "the state, and record the steps that you need");
+    fail(Kind::value, "{}: {} cannot write to an array from outside it; {}", subject_.operation,
+         subject_.noun, subject_.returning);
   }
   const bool is_blank =
       storage.memories().empty() && storage.conflicts_with(everything, true).empty();
@@ -140,7 +140,8 @@ void Tape::adopt(const Port& written) {
 
 void Tape::take(Node& node) {
   if (nodes_.size() >= most_calls)
-    fail(Kind::value, "simulate: a step may have at most {} operations", most_calls);
+    fail(Kind::value, "{}: {} may have at most {} operations", subject_.operation, subject_.noun,
+         most_calls);
   for (Port& port : node.ports) {
     if (is_traced(port.view)) {
       of(port.view);
@@ -228,7 +229,7 @@ std::vector<Array> Tape::replay(std::span<const Array> inputs, std::vector<Opera
       Value* value = value_of(port.view);
       if (value == nullptr) continue;
       if (value->number && takes_numbers) {
-        port = constant_port(*value->number, port.view.dtype, name);
+        port = constant_port(*value->number, port.view.dtype, subject_.operation);
       } else {
         redirect(port.view, *value);
       }

@@ -25,7 +25,19 @@ class Tape {
     Complaint complaint;
   };
 
+  /// The words with which errors speak of what is traced.
+  struct Subject {
+    std::string_view operation = "simulate";
+    std::string_view noun = "a step";
+    std::string_view scope = "all paths and steps";
+    std::string_view keeping =
+        "keep what changes from step to step in an Abreast array, indexed by the step's number";
+    std::string_view returning =
+        "return the value as a part of the state, and record the steps that you need";
+  };
+
   Tape() = default;
+  explicit Tape(const Subject& subject) : subject_(subject) {}
   Tape(const Tape&) = delete;
   Tape& operator=(const Tape&) = delete;
   ~Tape() { close(); }
@@ -72,6 +84,7 @@ class Tape {
   void adopt(const Port& written);
   View kept_copy(const View& view);
 
+  Subject subject_;
   std::uint64_t serial_ = 0;
   std::shared_ptr<Marker> marker_;
   std::vector<Traced> storages_;

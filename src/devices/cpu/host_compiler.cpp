@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "devices/cpu/tile_loops.h"
+#include "devices/kernel_text.h"
 #include "kernel_headers.h"
 #include "support/disk_cache.h"
 #include "support/fail.h"
@@ -67,10 +68,10 @@ void append_with_headers(std::string& whole, std::string_view text,
 
 /// All that the code depends on.
 std::string whole_text(const std::string& source) {
-  std::string whole = fmt::format("// {}\n", tile_loops().options);
+  std::string whole;
   std::set<std::string_view> seen;
   append_with_headers(whole, source, seen);
-  return whole;
+  return fmt::format("{}// {}\n", whole, tile_loops().options);
 }
 
 std::string compile(const std::string& text) {
@@ -78,9 +79,11 @@ std::string compile(const std::string& text) {
   const MemoryFile library;
   const MemoryFile messages;
   const std::string& compiler = settings().compiler;
-  std::vector<std::string> words = {
-      compiler, "-std=c++17", "-ffp-contract=off", "-shared", "-fPIC",       "-pipe",
-      "-w",     "-xc++",      source.path(),       "-o",      library.path()};
+  const char* contraction =
+      text.starts_with(inexact_mark) ? "-ffp-contract=fast" : "-ffp-contract=off";
+  std::vector<std::string> words = {compiler,      "-std=c++17", contraction,   "-shared",
+                                    "-fPIC",       "-pipe",      "-w",          "-xc++",
+                                    source.path(), "-o",         library.path()};
   for (const auto word : std::views::split(std::string_view(tile_loops().options), ' '))
     words.emplace_back(std::string_view(word));
   std::vector<char*> arguments(words.size() + 1);

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "devices/kernel_text.h"
 #include "kernel_headers.h"
 #include "support/disk_cache.h"
 #include "support/fail.h"
@@ -85,7 +86,10 @@ std::string compile_for_gpu(const std::string& source, int architecture, Author 
   const std::string target = fmt::format("-arch={}_{}", machine_code ? "sm" : "compute", known);
   // Division and square roots round correctly and subnormals are kept, by default.
   std::vector<const char*> options = {target.c_str(), "-std=c++20", "-default-device"};
-  if (author == Author::abreast) options.insert(options.end(), {"-fmad=false", "-minimal"});
+  if (author == Author::abreast) {
+    options.push_back(source.starts_with(inexact_mark) ? "-fmad=true" : "-fmad=false");
+    options.push_back("-minimal");
+  }
 
   std::string key = toolchain_key() + source;
   for (const char* option : options) key += option;

@@ -9,7 +9,7 @@ namespace abreast::detail {
 /// The lowest compute capability that this NVRTC compiles for: 75 stands for 7.5.
 int oldest_architecture();
 
-/// Only the user's code may have its products and sums contracted, as nvcc does.
+/// The user's code has its products and sums contracted, as nvcc does. Ours has to ask for that.
 enum class Author : std::uint8_t { abreast, user };
 
 /// Code that the driver can load. `source` may include the headers under kernels/.

@@ -127,7 +127,7 @@ int keep_where_less(uint32* to, const uint32* rows, Vector<T> a, Vector<T> b) {
 
 template <class V>
 struct Lanes {
-  using T = Choose<sizeof(V()[0]) == 4, float, double>;
+  using T = Choose<sizeof(V{}[0]) == 4, float, double>;
 
   static V reciprocal(V a) { return 1 / a; }
 

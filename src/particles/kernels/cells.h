@@ -18,8 +18,8 @@ struct CellGrid {
 
   int place(double coordinate, int axis) const {
     const double scaled = coordinate * cells_per_length * (axis == 0 ? layers_along_x : 1);
-    const auto cell = int64(lesser(greater(scaled, -0x1p52), 0x1p52) + 0x1p52);
-    return int(uint64(cell) % uint32(size[axis]));
+    const auto cell = int64(math::floor(lesser(greater(scaled, -0x1p52), 0x1p52)));
+    return int(uint64(cell + (int64(1) << 52)) % uint32(size[axis]));
   }
   template <class T>
   uint32 cell_of(const Quad<T>& p) const {

@@ -5,8 +5,8 @@
 // What particles do to each other.
 //
 // A law's `add` takes a pair, of which it gets `quads` quads each: the position with the mass, and
-// perhaps one more. It adds to `sums` numbers, which `finish` turns into the results. `V` is a number
-// on a GPU and a vector of them on the CPU, and each of the two defines its `Lanes`.
+// perhaps one more. It adds to `sums` numbers, which `finish` turns into the results. `V` is a
+// number on a GPU and a vector of them on the CPU, and each of the two defines its `Lanes`.
 namespace abreast::kernels {
 
 template <class V>
@@ -28,6 +28,16 @@ void add_along(V* sum, const Quad<V>& d, V factor) {
   sum[0] += factor * d.x;
   sum[1] += factor * d.y;
   sum[2] += factor * d.z;
+}
+
+template <int exponent, class V>
+V raised(V base) {
+  if constexpr (exponent <= 1) {
+    return exponent == 1 ? base : 1 - V();
+  } else {
+    return exponent % 2 == 1 ? raised<exponent / 2>(base * base) * base
+                             : raised<exponent / 2>(base * base);
+  }
 }
 
 /// What Lennard-Jones and users' laws share.

@@ -12,18 +12,17 @@ struct NumberRows {
   void operator()(int64 i) const { rows[i] = first + i; }
 };
 
-/// Sets `width` of each quad's lanes from `lane` on, to a dense array's rows or else to `value`.
+/// Sets `width` of each quad's lanes from `lane` on, to a dense array's rows or else to 0.
 template <class T>
 struct SetLanes {
   T* quads;
   int lane;
   int width;
   const T* from;
-  T value;
 
   void operator()(int64 i) const {
     for (int k = 0; k < width; ++k)
-      quads[4 * i + lane + k] = from != nullptr ? from[i * width + k] : value;
+      quads[4 * i + lane + k] = from != nullptr ? from[i * width + k] : 0;
   }
 };
 
@@ -64,6 +63,16 @@ struct Sample {
   void operator()(int64 i) const {
     const Quad<T> q = from[int64((double(i) + 0.5) * spacing)];
     to[i] = {q.x, q.y, q.z, q.w};
+  }
+};
+
+template <class T>
+struct Narrow {
+  Quad<T>* to;
+  const Quad<double>* from;
+
+  void operator()(int64 i) const {
+    to[i] = {T(from[i].x), T(from[i].y), T(from[i].z), T(from[i].w)};
   }
 };
 

@@ -1,0 +1,193 @@
+#include <algorithm>
+#include <cmath>
+
+#include "particles/force.h"
+#include "particles/kernels/rows.h"
+#include "particles/tree.h"
+#include "support/fail.h"
+
+namespace abreast::detail {
+namespace {
+
+using particles::Method;
+using Point = kernels::Quad<double>;
+
+/// Rounding alone would use up a smaller tolerance.
+double least_tolerance(DType dtype) { return dtype == DType::float32 ? 1e-5 : 1e-12; }
+
+/// A body's walk takes as long as so many pairs, with its part of the building.
+double pairs_of_walk(double tolerance) { return 4000 * std::pow(1e-3 / tolerance, 0.4); }
+
+/// Puts all distances below 2^25 and all masses below 2.
+kernels::Units units_for(const kernels::Survey<double>::Sum& all, double softening) {
+  const auto below = [](double value, int bits) {
+    return value > 0 ? std::ldexp(1.0, bits - std::ilogb(value)) : 1;
+  };
+  return {below(all.bounds.extent() + softening, 23), below(all.heaviest, 0)};
+}
+
+/// The exact accelerations of some bodies from all over a tree, by which its error is known.
+class Yardstick {
+ public:
+  Yardstick(Worker& worker, const Law& law, const Side& bodies, Index total)
+      : count_(std::min(bodies.count, divide_up(samples * bodies.count, total))) {
+    const std::vector<Point> places = worker.gather(sample(worker, bodies.position, bodies.count));
+    const Index size = std::ssize(places);
+    const Block given = worker.upload(places);
+    const Block own = worker.allocate_quads(size);
+    worker.each<kernels::Narrow>(size, own, given);
+    const Block sums = apply_to_all(worker, law, {own.start(), {}, size}, bodies, false);
+    const std::vector<Point> parts = worker.gather(sample_of(worker, sums.start(), size, size));
+    exact_.resize(size);
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      for (int axis = 0; axis < 3; ++axis) exact_[i % size][axis] += parts[i][axis];
+    }
+  }
+
+  /// The root mean square, without the few largest, which the sample may have met by chance.
+  double typical_acceleration() const {
+    std::vector<double> squares;
+    for (const Point& a : exact_) squares.push_back(dot(a, a));
+    std::ranges::sort(squares);
+    squares.resize(squares.size() - squares.size() / 32);
+    return std::sqrt(std::ranges::fold_left(squares, 0.0, std::plus()) /
+                     static_cast<double>(exact_.size()));
+  }
+
+  /// The root mean square.
+  double error_of(const Worker& worker, const Block& sums, Index count) const {
+    const std::vector<Point> found = worker.gather(sample(worker, sums.start(), count));
+    double total = 0;
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      const Point error = separation(exact_[i], found[i]);
+      total += dot(error, error);
+    }
+    return std::sqrt(total / static_cast<double>(found.size()));
+  }
+
+ private:
+  static constexpr Index samples = 256;
+
+  std::vector<Point> sample(const Worker& worker, Place quads, Index rows) const {
+    return sample_of(worker, quads, rows, count_);
+  }
+
+  Index count_;
+  std::vector<Point> exact_;
+};
+
+class GravityForce final : public Force {
+ public:
+  GravityForce(Quotas quotas, const particles::Gravity& options, Index total)
+      : Force(std::move(quotas)), options_(options), total_(total) {}
+
+  Block evaluate(Worker& worker, const Shard& shard, bool measures) override {
+    const auto survey = worker.sum<kernels::Survey>(shard.count, shard.position());
+    const kernels::Units units = units_for(worker.over_team(survey), options_.softening);
+    const Law law = gravity_law(options_.softening * units.length, worker.dtype());
+    const auto results_of = [&](const Block& sums, const Block& order) {
+      Block results = worker.allocate_quads((measures ? 2 : 1) * shard.count);
+      worker.each<kernels::FromBodies>(shard.count, results, sums, shard.count, shard.position(),
+                                       order, units, options_.constant, options_.softening,
+                                       measures);
+      return results;
+    };
+    if (options_.method == Method::all_pairs)
+      return results_of(between_all(worker, shard, law, units, measures), {});
+    const Tree tree(worker, shard, survey.bounds, units);
+    worker.cost().add_operations(
+        worker.dtype(),
+        static_cast<double>(shard.count) * pairs_of_walk(options_.tolerance) * law.operations, 1.5);
+    return results_of(by_tree(worker, tree, law, units, measures), tree.order());
+  }
+
+ private:
+  /// How closely the tree is held to the tolerance. It is checked against exact sums now and then.
+  struct Strictness {
+    /// The error that a node may add, over the tolerated one.
+    double factor = 0.5;
+    double typical_acceleration = 0;  ///< in the user's units, for G = 1
+    Index uses = 0;
+  };
+
+  Block between_all(Worker& worker, const Shard& shard, const Law& law, const kernels::Units& units,
+                    bool measures) {
+    const Block own = worker.allocate_quads(shard.count);
+    worker.each<kernels::ToBodies>(shard.count, own, shard.position(), nullptr, units);
+    const Block all = from_all_members(worker, own.start(), shard.count);
+    Block sums;
+    division().measure(worker, [&] {
+      sums = apply_to_all(worker, law, {own.start(), {}, shard.count}, {all.start(), {}, total_},
+                          measures);
+    });
+    return sums;
+  }
+
+  Block by_tree(Worker& worker, const Tree& tree, const Law& law, const kernels::Units& units,
+                bool measures) {
+    constexpr Index uses_between_checks = 8;
+    // The sample's error is only near that of all, and grows between checks.
+    constexpr double most_error = 0.7;
+    constexpr double aim = 0.55;
+    // Looking at the energy must not change the run.
+    Strictness copy = strictness_;
+    Strictness& strictness = measures ? copy : strictness_;
+    const double to_user = units.length * units.length / units.mass;
+    const auto walk = [&] {
+      const double error =
+          strictness.factor * options_.tolerance * strictness.typical_acceleration / to_user;
+      // Bodies that feel little are held to an angle, so that they too are about right.
+      const double angle = std::min(0.85 * std::pow(options_.tolerance / 1e-3, 0.1), 0.9);
+      return tree.walk(worker, law, error, angle, measures, division());
+    };
+    if (strictness.uses++ % uses_between_checks != 0) return walk();
+
+    const Yardstick yardstick(worker, law, tree.bodies(), total_);
+    const double typical = yardstick.typical_acceleration();
+    strictness.typical_acceleration = typical * to_user;
+    while (true) {
+      Block sums = walk();
+      const double error =
+          yardstick.error_of(worker, sums, tree.bodies().count) / (options_.tolerance * typical);
+      // No walk does better than rounding, which is all that is left where the forces cancel.
+      if (!std::isfinite(error) || strictness.factor < 1e-6) return sums;
+      strictness.factor = std::min(strictness.factor * std::clamp(aim / error, 0.1, 2.0), 4.0);
+      if (error <= most_error) return sums;
+    }
+  }
+
+  particles::Gravity options_;
+  Index total_;
+  Strictness strictness_;
+};
+
+}  // namespace
+
+Recipe recipe_for(const Setting& setting, const particles::Gravity& options) {
+  if (setting.is_periodic())
+    fail(Error::Kind::value, "{}: gravity needs open space, and was given a periodic box",
+         setting.name);
+  const bool is_too_strict = options.tolerance < least_tolerance(setting.dtype);
+  if (is_too_strict && options.method == Method::tree) {
+    fail(Error::Kind::value, "{}: in {} a tree takes a tolerance of {:g} or more, not {:g}",
+         setting.name, to_string(setting.dtype), least_tolerance(setting.dtype), options.tolerance);
+  }
+  const auto count = static_cast<double>(setting.particles);
+  const double bytes = 40 + 10 * static_cast<double>(4 * itemsize(setting.dtype));
+  constexpr double operations = 30;
+  const Demand all_pairs = {setting.particles, setting.dtype, bytes, count * count * operations, 8};
+  const Demand tree = {setting.particles, setting.dtype, bytes,
+                       count * pairs_of_walk(options.tolerance) * operations, 100};
+  const auto has_tree = [=](const Device& device) {
+    if (options.method != Method::automatic) return options.method == Method::tree && count > 0;
+    return !is_too_strict && tree.seconds_on(device) < all_pairs.seconds_on(device);
+  };
+  return {has_tree(default_cpu()) ? tree : all_pairs,
+          [=, total = setting.particles](const Workforce& workforce) {
+            particles::Gravity chosen = options;
+            chosen.method = has_tree(*workforce.devices()[0]) ? Method::tree : Method::all_pairs;
+            return std::make_unique<GravityForce>(workforce.quotas(), chosen, total);
+          }};
+}
+
+}  // namespace abreast::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "particles/division.h"
+#include "particles/kernels/multipoles.h"
+#include "particles/law.h"
+
+namespace abreast::detail {
+
+/// An octree over one member's particles, built on its device.
+class Tree {
+ public:
+  /// `bounds` are those of the positions.
+  Tree(const Worker& worker, const Shard& shard, const kernels::Bounds& bounds,
+       const kernels::Units& units);
+
+  /// The shard's row of each body.
+  const Block& order() const { return order_; }
+  Side bodies() const { return {bodies_.start(), {}, count_}; }
+
+  /// The sums of `GravityLaw` for each body, from the trees of all members. See `MakeNodes`.
+  Block walk(Worker& worker, const Law& law, double error, double angle, bool measures,
+             Division& division) const;
+
+ private:
+  /// What the other members' trees have for this one's bodies.
+  struct Imports {
+    Block nodes;
+    Block bodies;
+    std::vector<TreeView> views;
+  };
+
+  /// Returns how many levels are in order.
+  int sort(const Worker& worker, const Shard& shard, const kernels::Cube& cube);
+  void branch_out(const Worker& worker, const Shard& shard, const kernels::Cube& cube,
+                  int sorted_levels);
+  void find_groups(const Worker& worker);
+  Imports trade(const Worker& worker, const Block& nodes) const;
+
+  Index node_count() const { return level_starts_.back(); }
+  int levels() const { return static_cast<int>(level_starts_.size()) - 1; }
+
+  Index count_;
+  kernels::Bounds bounds_;  ///< of the bodies
+  Block order_;
+  Block bodies_;
+  std::vector<Index> level_starts_ = {0};
+  Block branches_;
+  Block moments_;
+  Block groups_;
+  Index group_count_ = 0;
+};
+
+}  // namespace abreast::detail

@@ -1,0 +1,174 @@
+#include "particles/workforce.h"
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+#include <limits>
+
+#include "graph/queue.h"
+#include "schedule/crew.h"
+#include "schedule/journal.h"
+#include "support/fork.h"
+#include "support/settings.h"
+
+namespace abreast::detail {
+namespace {
+
+/// What several devices lose to meetings, ghosts and uneven shares.
+constexpr double seconds_of_meetings = 300e-6;
+constexpr double loss_in_team = 0.1;
+
+double sum_of(const std::vector<double>& values) {
+  return std::ranges::fold_left(values, 0.0, std::plus());
+}
+
+double rate_of(const Device& device, DType dtype) {
+  const Speeds& speeds = settings().repeatable ? device.described_speeds() : device.speeds();
+  return dtype == DType::float32 ? speeds.float32_rate : speeds.float64_rate;
+}
+
+/// The part of the particles that each device has room for.
+std::vector<double> rooms_of(std::span<const ListedDevice> listed, const Demand& demand) {
+  const double bytes = demand.bytes_per_particle * static_cast<double>(demand.particles + 1);
+  std::vector<double> rooms;
+  for (const ListedDevice& one : listed)
+    rooms.push_back(static_cast<double>(one.device->memory().capacity()) / bytes);
+  return rooms;
+}
+
+Quotas quotas_for(std::span<const ListedDevice> listed, const Demand& demand) {
+  const bool is_pinned = listed[0].share > 0;
+  Quotas quotas = {.most_parts = rooms_of(listed, demand),
+                   .are_fixed = is_pinned || settings().repeatable};
+  const double room = std::min(sum_of(quotas.most_parts), 1.0);
+  for (double& most : quotas.most_parts) most = is_pinned ? 1 : most / room;
+  std::vector<double> wishes;
+  for (const auto& [device, share] : listed)
+    wishes.push_back(is_pinned ? share : rate_of(*device, demand.dtype));
+  quotas.follow(std::move(wishes));
+  return quotas;
+}
+
+double seconds_on(std::span<const ListedDevice> listed, const Demand& demand) {
+  if (sum_of(rooms_of(listed, demand)) < 1) return std::numeric_limits<double>::infinity();
+  const Quotas quotas = quotas_for(listed, demand);
+  double longest = 0;
+  for (std::size_t i = 0; i < listed.size(); ++i) {
+    Demand share = demand;
+    share.operations *= quotas.parts[i];
+    longest = std::max(longest, share.seconds_on(*listed[i].device));
+  }
+  return listed.size() == 1 ? longest : longest * (1 + loss_in_team) + seconds_of_meetings;
+}
+
+/// One device, or the fastest few. If none seem to have room, all try.
+std::span<const ListedDevice> best_of(Devices& able, const Demand& demand) {
+  if (able[0].share > 0) return able;
+  std::ranges::stable_sort(able, std::greater(), [&](const ListedDevice& one) {
+    return rate_of(*one.device, demand.dtype);
+  });
+  const std::span<const ListedDevice> all = able;
+  std::span<const ListedDevice> best = all;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    for (const auto some : {all.subspan(i, 1), all.first(i + 1)}) {
+      if (seconds_on(some, demand) < seconds_on(best, demand)) best = some;
+    }
+  }
+  return best;
+}
+
+/// Stands for a job in reports.
+class NamedJob final : public Task {
+ public:
+  explicit NamedJob(std::string_view name) : name_(name) {}
+
+  std::string name() const override { return name_; }
+  void run(const Launch& /*launch*/) const override { std::unreachable(); }
+
+ private:
+  std::string name_;
+};
+
+void report(Journal& journal, std::string_view name, std::span<Outcome> outcomes,
+            const Cost& cost) {
+  Step step = {.task = std::make_shared<NamedJob>(name), .uses = {}, .rows = 0, .cost = cost};
+  Shares shares;
+  for (Outcome& outcome : outcomes) {
+    outcome.share.rows = {step.rows, step.rows + outcome.share.rows.size()};
+    step.rows = outcome.share.rows.end;
+    shares.push_back(outcome.share);
+  }
+  if (step.rows == 0) return;
+  Fingerprint form;
+  form.add(std::hash<std::string_view>()(name),
+           std::bit_width(static_cast<std::size_t>(step.rows)));
+  journal.add({&step, form.value(), shares}, outcomes);
+}
+
+}  // namespace
+
+double Demand::seconds_on(const Device& device) const {
+  const Speeds& speeds = settings().repeatable ? device.described_speeds() : device.speeds();
+  return operations / rate_of(device, dtype) +
+         launches * (speeds.launch_seconds + speeds.wait_seconds / 2);
+}
+
+void Quotas::follow(std::vector<double> wishes) {
+  parts.assign(wishes.size(), 0);
+  // Each round fills the memories of some, and hands on what they cannot take.
+  for (double left = 1; left > 1e-9 && sum_of(wishes) > 0; left = 1 - sum_of(parts)) {
+    const double all = sum_of(wishes);
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      parts[i] = std::min(parts[i] + left * wishes[i] / all, most_parts[i]);
+      if (parts[i] == most_parts[i]) wishes[i] = 0;
+    }
+  }
+}
+
+Workforce::Workforce(const Demand& demand, const Task& task) : dtype_(demand.dtype) {
+  DeviceList& list = Queue::of_this_thread().devices();
+  if (!list.is_prepared()) list.prepare_for(demand.repeats * demand.seconds_on(default_cpu()));
+  Devices able = list.devices_for(task);
+  const std::span<const ListedDevice> best = best_of(able, demand);
+  for (const ListedDevice& listed : best) devices_.push_back(listed.device);
+  quotas_ = quotas_for(best, demand);
+}
+
+void Workforce::run(std::string_view name, FunctionRef<Index(Worker&)> job) const {
+  const PostponeFork no_fork;
+  Journal* journal = Queue::of_this_thread().journal();
+  Team::Meeting meeting{std::vector<Range>(devices_.size())};
+  std::vector<Outcome> outcomes(devices_.size());
+  std::vector<Cost> costs(devices_.size());
+  std::atomic_flag failed;
+  std::exception_ptr first_error;  // the others only say that a member has left
+  run_side_by_side(devices_.size(), [&](std::size_t rank) {
+    Device& device = *devices_[rank];
+    try {
+      Team team(meeting, rank, device);
+      Worker worker(device, team, dtype_);
+      const Preparation before = Preparation::so_far();
+      const auto moments = journal != nullptr ? std::make_shared<Moments>() : nullptr;
+      if (moments) moments->start = device.now();
+      const Index count = job(worker);
+      if (moments) moments->end = device.now();
+      device.memory().submit();
+      costs[rank] = worker.cost();
+      outcomes[rank] = {{&device, {0, count}},
+                        team.bytes_received() + worker.bytes_fetched(),
+                        Preparation::so_far() - before,
+                        moments};
+    } catch (...) {
+      if (!failed.test_and_set()) first_error = std::current_exception();
+      device.memory().examine();
+      meeting.abandon();
+    }
+  });
+  if (first_error) std::rethrow_exception(first_error);
+  if (journal == nullptr) return;
+  Cost cost;
+  for (const Cost& part : costs) cost += part;
+  report(*journal, name, outcomes, cost);
+}
+
+}  // namespace abreast::detail
