@@ -55,7 +55,7 @@ add_library(abreast SHARED
   montecarlo/step_draws.cpp montecarlo/stopping.cpp montecarlo/student.cpp
   searching/bracketed.cpp
   sorting/sort_task.cpp sorting/sorting.cpp
-  io/npy.cpp io/npy_header.cpp
+  io/npy.cpp io/npy_header.cpp io/table_layout.cpp io/text_reader.cpp io/text_table.cpp
   particles/division.cpp particles/domain.cpp particles/force.cpp particles/forces.cpp particles/gravity.cpp
   particles/halo.cpp particles/inputs.cpp particles/law.cpp particles/law_text.cpp particles/motion.cpp
   particles/neighbours.cpp particles/program.cpp particles/shard.cpp particles/system.cpp

@@ -40,6 +40,8 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view bytes);
+  /// For a library that writes by name. It must close the file before `commit`.
+  const std::filesystem::path& temporary() const { return temporary_; }
   /// `durable` waits for the disk, so that not even a power cut leaves half a file.
   void commit(bool durable);
 
