@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "particles/request.h"
+
 namespace abreast::cli {
 
 struct EvalRequest {
@@ -26,6 +28,8 @@ struct BenchRequest {
 };
 
 void benchmark(const BenchRequest& request);
+
+void simulate_particles(const ParticlesRequest& request);
 
 void show_devices(bool as_json);
 

@@ -26,7 +26,7 @@ need_packages() {
 
 need_build_packages() {
   need_packages ninja-build pkg-config libfftw3-dev libopenblas-dev libsleef-dev \
-    libfmt-dev libcli11-dev nlohmann-json3-dev libxxhash-dev "$@"
+    libfmt-dev libcli11-dev nlohmann-json3-dev libxxhash-dev libhdf5-dev libpng-dev "$@"
 }
 
 # Installs a requirements file into build/venv, unless it is there already.
