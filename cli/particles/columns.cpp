@@ -29,9 +29,10 @@ constexpr std::array<std::string_view, 12> quantities = {
 std::string quantity_of(std::string_view heading) {
   std::string name = detail::column_name(heading);
   std::erase_if(name, [](char c) { return c == '_' || c == ' ' || c == '.' || c == '-'; });
-  for (const std::string axis : {"x", "y", "z"}) {
-    if (name == "pos" + axis || name == "position" + axis) return axis;
-    if (name == "vel" + axis || name == "velocity" + axis) return "v" + axis;
+  if (name.ends_with('x') || name.ends_with('y') || name.ends_with('z')) {
+    const std::string stem = name.substr(0, name.size() - 1);
+    if (stem == "pos" || stem == "position") return {name.back()};
+    if (stem == "vel" || stem == "velocity") return {'v', name.back()};
   }
   if (name == "m") return "mass";
   if (name == "rho") return "density";
@@ -169,7 +170,8 @@ Input read_npy(const std::filesystem::path& path, const Names& columns) {
   }
   const Index width = rows.shape()[1];
   Names names = columns;
-  if (names.empty() && (width == 2 || width == 3)) names.assign(&quantities[0], &quantities[width]);
+  if (names.empty() && (width == 2 || width == 3))
+    names.assign(quantities.begin(), quantities.begin() + width);
   check_names(path, names, width);
 
   Input input;
