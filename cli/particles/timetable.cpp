@@ -14,15 +14,11 @@ constexpr Index no_step = std::numeric_limits<Index>::max();
 constexpr double no_time = std::numeric_limits<double>::infinity();
 constexpr Index usual_steps = 100;
 constexpr Index usual_snapshots = 10;
-/// Of a length of time: so little is only the rounding of a sum of steps.
+/// Of an interval: so little is only rounding.
 constexpr double rounding = 1e-9;
 
 Index next_multiple(Index step, Index interval) {
   return interval == no_step ? no_step : step - step % interval + interval;
-}
-
-Index steps_in(double duration, double dt) {
-  return std::llround(std::clamp(duration / dt, 1.0, 0x1p62));
 }
 
 Timetable::Stop end_of(const ParticlesRequest& request, const Problem& problem) {
@@ -52,15 +48,10 @@ Timetable::Timetable(const ParticlesRequest& request, const Problem& problem)
     }
   }
   // Leapfrog keeps the energy only with equal steps, so none is cut short for a snapshot.
-  if (problem.dt && !std::holds_alternative<particles::Fluid>(problem.interaction)) {
-    if (between_snapshots_.time != no_time)
-      between_snapshots_ = {steps_in(between_snapshots_.time, *problem.dt), no_time};
-    const double duration = end_.time - start_time_;
-    const Index steps = steps_in(duration, *problem.dt);
-    if (end_.time != no_time &&
-        std::abs(static_cast<double>(steps) * *problem.dt - duration) < rounding * *problem.dt) {
-      end_ = {std::min(end_.step, steps), no_time};
-    }
+  if (problem.dt && !std::holds_alternative<particles::Fluid>(problem.interaction) &&
+      between_snapshots_.time != no_time) {
+    const double steps = std::clamp(between_snapshots_.time / *problem.dt, 1.0, 0x1p62);
+    between_snapshots_ = {std::llround(steps), no_time};
   }
 }
 
