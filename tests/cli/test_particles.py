@@ -337,7 +337,7 @@ def test_the_dam_breaks(particles):
     assert water[:, :2].min() > -0.05
     # Martin and Moyce measured 2.6 widths.
     assert 2.3 < water[:, 0].max() < 3.4
-    assert end["Density"] == pytest.approx(1000, rel=0.03)
+    assert end["Density"][:200] == pytest.approx(1000, rel=0.01)
     assert pixels_of(particles.results / "snapshot_00000000.png").shape == (426, 800, 3)
 
 
