@@ -338,7 +338,8 @@ def test_the_dam_breaks(particles):
     # Martin and Moyce measured 2.6 widths.
     assert 2.3 < water[:, 0].max() < 3.4
     assert end["Density"][:200] == pytest.approx(1000, rel=0.01)
-    assert pixels_of(particles.results / "snapshot_00000000.png").shape == (426, 800, 3)
+    blue = pixels_of(particles.results / "snapshot_00000000.png")[..., 2]
+    assert blue[300, 90] > 100 > blue[300, 400], "the water starts at the lower left"
 
 
 @pytest.mark.parametrize(
