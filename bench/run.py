@@ -11,7 +11,9 @@ from pathlib import Path
 
 import abreast as ab
 import balance
+import dynamics
 import endurance
+import gravitation
 import interpolation
 import libraries
 import numpy as np
@@ -28,6 +30,7 @@ WITH_CUPY = [
     "G11",
     "G12",
     "G13",
+    "G17",
     "ptychography",
     "default",
     "huge",
@@ -39,6 +42,11 @@ WITH_GPU = [
     "G15",
     "G16",
     "mean_field_gpu",
+    "G18",
+    "G19",
+    "G20",
+    "particle_growth",
+    "particles_on_parts",
     "G21",
     "paths_on_parts",
     "G22",
@@ -51,6 +59,9 @@ TARGETS = [
     *(name for name in JOBS if name.startswith("C")),
     "C5",
     "C6",
+    "C7",
+    "C8",
+    "C9",
     "C10",
     "mean_field",
     "stopping",
@@ -82,6 +93,11 @@ def obstacle(target: str, devices: dict[str, str], program: Path) -> str | None:
     if target in WITH_CUPY and not libraries.optional("cupy"):
         return "CuPy, which makes inputs on the GPU, is not installed"
     return None
+
+
+def on_cpu(results: Iterable[Result]) -> Iterator[Result]:
+    with ab.use("cpu"):
+        yield from results
 
 
 def measure(target: str, program: Path) -> Iterator[Result]:
@@ -118,6 +134,15 @@ def measure(target: str, program: Path) -> Iterator[Result]:
         "mean_field": lambda: simulations.mean_field("cpu", 2**17),
         "mean_field_gpu": lambda: simulations.mean_field("gpu", 2**22),
         "paths_on_parts": simulations.partitions,
+        "C7": lambda: on_cpu(gravitation.all_pairs(False, [(32768, 2), (5003, None)])),
+        "C8": lambda: on_cpu(dynamics.melt(20, np.float64, {"goal": 2}, with_lammps=True)),
+        "C9": lambda: on_cpu(gravitation.tree(False, [(2**18, {"goal": 2})])),
+        "G17": lambda: gravitation.all_pairs(True, [(540_672, 1.6), (77_777, None)]),
+        "G18": lambda: gravitation.tree(True, [(2**21, {"most_seconds": 6e-3}), (333_333, {})]),
+        "G19": lambda: dynamics.melt(80, np.float32, {"most_seconds": 2_048_000 / 2e9}),
+        "G20": lambda: dynamics.fluid(10**6, {"most_seconds": 1.45e-3}),
+        "particle_growth": dynamics.growth,
+        "particles_on_parts": dynamics.partitions,
         "one_point": lambda: interpolation.single_points(program.with_name("abreast_threads")),
         "threads": lambda: interpolation.threads(program.with_name("abreast_threads")),
         "G21": balance.partitions,

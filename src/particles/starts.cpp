@@ -149,6 +149,7 @@ Start dam_break(Index across, int dimensions, DType dtype) {
 
   Fluid fluid{.smoothing_length = 1.3 * spacing,
               .sound_speed = 10 * std::sqrt(2 * g * water_height),
+              .viscosity = 0.2,  // it stands for the floor's friction too
               .gravity = std::vector<double>(dimensions)};
   fluid.gravity.back() = -g;
 

@@ -72,7 +72,7 @@ def cloud(shape, count, rng):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("softening", [0, 0.05])
-@pytest.mark.parametrize("count, axes", [(2, 3), (33, 2), (701, 3)])
+@pytest.mark.parametrize(("count", "axes"), [(2, 3), (33, 2), (701, 3)])
 def test_all_pairs_are_exact(count, axes, softening, dtype):
     rng = np.random.default_rng(1)
     position, mass = rng.normal(size=(count, axes)).astype(dtype), rng.random(count).astype(dtype)
@@ -84,7 +84,7 @@ def test_all_pairs_are_exact(count, axes, softening, dtype):
     assert relative_error(found.potential, 2 * potential) < ROUNDING[dtype]
 
 
-@pytest.mark.parametrize("dtype, tolerance", [(np.float32, 1e-3), (np.float64, 3e-5)])
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 1e-3), (np.float64, 3e-5)])
 @pytest.mark.parametrize("shape", ["uniform", "plummer", "disc", "clumps", "far away"])
 def test_the_tree_meets_its_tolerance(shape, dtype, tolerance):
     rng = np.random.default_rng(2)
@@ -116,7 +116,7 @@ def test_gravity_with_nothing_to_attract(method):
         assert_array_equal(found.potential, np.zeros(len(position)))
 
 
-@pytest.mark.parametrize("length, weight", [(3e19, 2e30), (1e-15, 1e-25)])
+@pytest.mark.parametrize(("length", "weight"), [(3e19, 2e30), (1e-15, 1e-25)])
 def test_float32_gravity_in_any_units(length, weight):
     position = (np.random.default_rng(4).normal(size=(500, 3)) * length).astype(np.float32)
     exact = exact_gravity(position, weight, 0)[0]
@@ -134,7 +134,7 @@ def lennard_jones(xp, r):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize(
-    "sides, periodic",
+    ("sides", "periodic"),
     [
         ((5, 5, 5), [1, 1, 1]),  # two cells wide
         ((7, 14, 6), [1, 1, 1]),
@@ -205,7 +205,8 @@ def test_a_compiled_law_and_one_that_cannot_be(python, tmp_path):
         from test_forces import *
         test_a_law_with_fields(2.75, np.float32)
         position = np.random.default_rng(8).normal(size=(300, 3))
-        found = particles.pairwise(lambda r, m, n: -m * n * r / (r**2 + 0.01) ** 1.5, position, fields=np.ones(300))
+        law = lambda r, m, n: -m * n * r / (r**2 + 0.01) ** 1.5
+        found = particles.pairwise(law, position, fields=np.ones(300))
         assert relative_error(found.force, exact_gravity(position, 1, 0.1)[0]) < 1e-13
         assert np.isnan(found.energy)
     """
@@ -231,7 +232,7 @@ WITH_NAN = np.where(GOOD == 7, np.nan, GOOD)
 
 
 @pytest.mark.parametrize(
-    "call, message",
+    ("call", "message"),
     [
         (lambda: particles.gravity(WITH_NAN, 1), r"position of particle 2 .* is \(6, nan, 8\)"),
         (lambda: particles.gravity(GOOD, [1, -2, 1, 1]), "mass of particle 1 .* is -2"),

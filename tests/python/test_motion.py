@@ -164,7 +164,7 @@ def test_a_run_that_blows_up_names_a_particle():
 
 
 @pytest.mark.parametrize(
-    "call, message",
+    ("call", "message"),
     [
         (lambda x: Simulation(x, force=Gravity()).advance(1), "give dt"),
         (lambda x: Simulation(x, force=Gravity()).advance(-1, 0.1), "steps is -1"),
