@@ -148,7 +148,11 @@ def growth() -> Iterator[Result]:
             seconds, peak = measured("cuda0", start, steps)
             limit = {"most_seconds": 1.2 * earlier * count} if earlier else {}
             note = f"{peak / count:.0f} bytes a particle"
-            yield limit | {"job": f"{count} {make.__name__}", "seconds": {"Abreast": seconds}, "note": note}
+            yield limit | {
+                "job": f"{count} {make.__name__}",
+                "seconds": {"Abreast": seconds},
+                "note": note,
+            }
             earlier = seconds / count
 
 

@@ -49,13 +49,20 @@ def ours(position: Any, mass: Any, **options: Any) -> Accelerations:
     return lambda: ab.particles.gravity(position, mass, **options).acceleration
 
 
-def our_law(position: Any, mass: Any) -> Accelerations:
-    position, mass = ab.asarray(position), ab.asarray(mass)
-
+def steps_of_two_laws(position: Any, mass: Any) -> dict[str, float]:
     def law(r: Any, own: Any, other: Any) -> Any:
         return -other * r / (r * r + SOFTENING**2) ** 1.5
 
-    return lambda: ab.particles.pairwise(law, position, fields=mass).force
+    simulation = ab.particles.Simulation
+    own = simulation(position, fields=mass, force=ab.particles.Pairwise(law), dt=1e-3)
+    built_in = simulation(
+        position, mass=mass, force=ab.particles.Gravity(SOFTENING, "all_pairs"), dt=1e-3
+    )
+    own.advance()
+    built_in.advance()
+    if not (error := error_of(own.velocity, np.asarray(built_in.velocity))) < 1e-4:
+        raise RuntimeError(f"gravity as a pair law is wrong, by {error}")
+    return median_seconds({"Abreast": own.advance, "the built-in law": built_in.advance}, 5)
 
 
 def in_numba(position: Any, mass: Any) -> dict[str, Accelerations]:
@@ -106,16 +113,19 @@ def all_pairs(on_gpu: bool, sizes: list[tuple[int, float | None]]) -> Iterator[R
         exact = np.asarray(ours(position.astype(np.float64), mass, **options)())
         calls = {"Abreast": ours(position, mass, **options)}
         calls |= (in_cuda if on_gpu else in_numba)(position, mass)
-        calls["law"] = our_law(position, mass)
         for name, call in calls.items():
             if not (error := error_of(call(), exact)) < 1e-4:
                 raise RuntimeError(f"gravity: {name} is wrong, by {error}")
         seconds = median_seconds(calls, 5)
-        law = {"Abreast": seconds.pop("law"), "the built-in law": seconds["Abreast"]}
+        law = steps_of_two_laws(position, mass)
         job = f"all-pairs gravity, {count} bodies, float32"
         rate = f"{count**2 / seconds['Abreast']:.3g} pairs/s"
         yield {"job": job, "seconds": seconds, "note": rate} | ({"goal": goal} if goal else {})
-        yield {"job": f"{job}, as the user's law", "seconds": law, "goal": round(1 / 1.3, 2)}
+        yield {
+            "job": f"a step of {job}, as the user's law",
+            "seconds": law,
+            "goal": round(1 / 1.3, 2),
+        }
 
 
 def in_pytreegrav(position: Any, mass: Any, angle: float) -> Any:
@@ -127,7 +137,11 @@ def in_pytreegrav(position: Any, mass: Any, angle: float) -> Any:
 def in_rebound(position: Any, mass: Any, angle: float) -> Accelerations:
     simulation = libraries.optional("rebound").Simulation()
     simulation.root_size = 4 * abs(position).max()
-    simulation.gravity, simulation.integrator, simulation.opening_angle2 = "tree", "leapfrog", angle**2
+    simulation.gravity, simulation.integrator, simulation.opening_angle2 = (
+        "tree",
+        "leapfrog",
+        angle**2,
+    )
     simulation.dt = 1e-12
     for (x, y, z), m in zip(position, mass, strict=True):
         simulation.add(m=m, x=x, y=y, z=z)

@@ -22,15 +22,7 @@ class FarForce final : public Force {
   FarForce(Quotas quotas, Law law) : Force(std::move(quotas)), law_(std::move(law)) {}
 
   Block evaluate(Worker& worker, const Shard& shard, bool measures) override {
-    const Side own = own_side(shard);
-    const Block position = from_all_members(worker, own.position, own.count);
-    const Block second = shard.columns[second_column].row_bytes > 0
-                             ? from_all_members(worker, own.second, own.count)
-                             : Block();
-    const Side all = {position.start(), second.start(), position.bytes() / worker.quad_bytes()};
-    Block results;
-    division().measure(worker, [&] { results = apply_to_all(worker, law_, own, all, measures); });
-    return results;
+    return apply_across_team(worker, law_, own_side(shard), measures, division());
   }
 
  private:
@@ -94,10 +86,6 @@ double likely_neighbours(const Setting& setting, double reach) {
 void Force::arrange(const Worker& worker, Shard& shard, double /*strayed*/) {
   // Forces that reach all do not need each particle to be in its slab.
   if (moves_++ % 4 == 0) division_.migrate(worker, shard);
-}
-
-Block from_all_members(const Worker& worker, Place quads, Index count) {
-  return Block(worker.team().all_gather(quads, count * worker.quad_bytes()));
 }
 
 void require_room_in_box(const Setting& setting, double distance, std::string_view what) {

@@ -63,7 +63,4 @@ Recipe recipe_for(const Setting& setting, const particles::Gravity& options);
 /// The cutoff may be infinite.
 Recipe recipe_for(const Setting& setting, const Law& law, double cutoff);
 
-/// The quads of all members, in their order.
-Block from_all_members(const Worker& worker, Place quads, Index count);
-
 }  // namespace abreast::detail

@@ -114,13 +114,7 @@ class GravityForce final : public Force {
                     bool measures) {
     const Block own = worker.allocate_quads(shard.count);
     worker.each<kernels::ToBodies>(shard.count, own, shard.position(), nullptr, units);
-    const Block all = from_all_members(worker, own.start(), shard.count);
-    Block sums;
-    division().measure(worker, [&] {
-      sums = apply_to_all(worker, law, {own.start(), {}, shard.count}, {all.start(), {}, total_},
-                          measures);
-    });
-    return sums;
+    return apply_across_team(worker, law, {own.start(), {}, shard.count}, measures, division());
   }
 
   Block by_tree(Worker& worker, const Tree& tree, const Law& law, const kernels::Units& units,

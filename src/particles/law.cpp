@@ -8,7 +8,9 @@
 
 #include "devices/cpu/tile_loops.h"
 #include "particles/kernels/multipoles.h"
+#include "particles/kernels/rows.h"
 #include "particles/loops.h"
+#include "support/settings.h"
 
 namespace abreast::detail {
 namespace {
@@ -42,6 +44,29 @@ Law::Code prepare(Worker& worker, const Law& law, Traversal traversal, bool meas
 
 Index planes_for(bool measures) { return measures ? 2 : 1; }
 
+/// What the tiles that start among `rows` add to the results of all particles.
+Block apply_mutually(Worker& worker, const Law& law, Range rows, const Side& all, bool measures) {
+  using Shape = kernels::MutualPairs<double>;
+  constexpr Index enough_warps = 32768;
+  const Range tiles = {divide_up(rows.begin, Shape::tile), divide_up(rows.end, Shape::tile)};
+  const Index half = (divide_up(all.count, Shape::tile) / 2 + 1) * Shape::tile;
+  const Index length =
+      round_up(divide_up(half * std::max<Index>(tiles.size(), 1), enough_warps), 128);
+  const Index slices = divide_up(half, length);
+  Block results = worker.allocate_quads(planes_for(measures) * all.count);
+  worker.each<kernels::SetLanes>(planes_for(measures) * all.count, results, 0, 4, nullptr);
+  const Law::Code code = prepare(worker, law, Traversal::mutual, measures,
+                                 static_cast<double>(rows.size()) * static_cast<double>(all.count));
+  worker.with_real([&]<class T>() {
+    const Index items = tiles.size() * slices;
+    worker.launch(code.program,
+                  kernels::MutualPairs<T>{pairs_of<T>(law, code, all, all, results), tiles.begin,
+                                          tiles.size(), slices, length},
+                  {items, 1, 32 * items, Shape::threads});
+  });
+  return results;
+}
+
 }  // namespace
 
 const ParticleLoops& particle_loops(DType dtype) {
@@ -55,7 +80,8 @@ const ParticleLoops& particle_loops(DType dtype) {
 
 std::string gpu_source_of(const Law::Request& request, std::string_view law,
                           std::string_view definitions) {
-  constexpr std::string_view names[] = {"GoThroughAll", "GoThroughTree", "GoThroughLists"};
+  constexpr std::string_view names[] = {"GoThroughAll", "GoThroughMutual", "GoThroughTree",
+                                        "GoThroughLists"};
   return gpu_source_of(fmt::format("{}<{}, {}>", names[std::to_underlying(request.traversal)],
                                    to_string(request.worker.dtype()), law),
                        definitions);
@@ -105,9 +131,9 @@ Law gravity_law(double softening, DType dtype) {
   const double least = dtype == DType::float32 ? 0x1p-80 : 0x1p-600;
   return {{std::max(softening * softening, least)}, 20, [](const Law::Request& request) {
             const ParticleLoops& loops = particle_loops(request.worker.dtype());
-            return built_in(
-                request, "GravityLaw",
-                request.traversal == Traversal::all ? loops.gravity_of_all : loops.gravity_of_tree);
+            return built_in(request, "GravityLaw",
+                            request.traversal != Traversal::tree ? loops.gravity_of_all
+                                                                 : loops.gravity_of_tree);
           }};
 }
 
@@ -134,6 +160,41 @@ Block apply_to_all(Worker& worker, const Law& law, const Side& own, const Side& 
   });
   if (slices > 1) worker.each<kernels::AddSlices>(4 * quads, results, 4 * quads, slices);
   return results;
+}
+
+Block apply_across_team(Worker& worker, const Law& law, const Side& own, bool measures,
+                        Division& division) {
+  struct Member {
+    Index count;
+    Index is_on_gpu;
+  };
+  const std::vector<Member> members = worker.gather(Member{own.count, worker.is_on_gpu() ? 1 : 0});
+  const Index bytes = own.count * worker.quad_bytes();
+  const Block position(worker.team().all_gather(own.position, bytes));
+  const Block second(own.second.memory != nullptr ? worker.team().all_gather(own.second, bytes)
+                                                  : Buffer());
+  const Side all = {position.start(), second.start(), position.bytes() / worker.quad_bytes()};
+
+  // Meeting each pair once needs atomic sums, in no fixed order, and enough tiles to fill a GPU.
+  constexpr Index least_for_mutual = 16384;
+  const bool is_mutual = all.count >= least_for_mutual && !settings().repeatable &&
+                         !std::ranges::contains(members, 0, &Member::is_on_gpu);
+  Index first = 0;
+  for (Index member = 0; member < worker.rank(); ++member) first += members[member].count;
+  Block results;
+  division.measure(worker, [&] {
+    results = is_mutual ? apply_mutually(worker, law, {first, first + own.count}, all, measures)
+                        : apply_to_all(worker, law, own, all, measures);
+  });
+  if (!is_mutual || worker.members() == 1) return results;
+
+  worker.team().all_reduce(results.start(), results.bytes() / itemsize(worker.dtype()),
+                           worker.dtype(), Op::add);
+  Block own_results = worker.allocate(planes_for(measures) * bytes);
+  for (Index plane = 0; plane < planes_for(measures) && bytes > 0; ++plane)
+    copy_bytes(own_results + plane * bytes,
+               results + (plane * all.count + first) * worker.quad_bytes(), bytes);
+  return own_results;
 }
 
 Block apply_to_neighbours(Worker& worker, const Law& law, const Side& own,

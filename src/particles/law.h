@@ -5,11 +5,12 @@
 #include <vector>
 
 #include "abreast/particles.h"
+#include "particles/division.h"
 #include "particles/neighbours.h"
 
 namespace abreast::detail {
 
-enum class Traversal : std::uint8_t { all, tree, lists };
+enum class Traversal : std::uint8_t { all, mutual, tree, lists };
 
 /// A law of kernels/laws.h, as the code that launches it sees it.
 struct Law {
@@ -48,6 +49,9 @@ struct Side {
 // These return one or two planes of results.
 Block apply_to_all(Worker& worker, const Law& law, const Side& own, const Side& other,
                    bool measures);
+/// For the own particles, from those of all members. `division` times the work.
+Block apply_across_team(Worker& worker, const Law& law, const Side& own, bool measures,
+                        Division& division);
 Block apply_to_neighbours(Worker& worker, const Law& law, const Side& own,
                           const Neighbours& neighbours, bool measures);
 

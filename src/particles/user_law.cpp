@@ -117,7 +117,7 @@ class UserCode {
 
   Law::Code code_for(const Law::Request& request) const {
     const DType dtype = request.worker.dtype();
-    const bool goes_through_all = request.traversal == Traversal::all;
+    const bool goes_through_all = request.traversal != Traversal::lists;
     const std::string law =
         fmt::format("UserLaw<{}, {}, Terms>", to_string(dtype), request.measures);
     Law::Code code = {{nullptr, gpu_source_of(request, law, text_.text)}};

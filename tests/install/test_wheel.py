@@ -39,6 +39,7 @@ def test_the_command(environment):
         "docs/python.md",
         "docs/kernels.md",
         "docs/montecarlo.md",
+        "docs/particles.md",
         "docs/loops.md",
         "docs/report.md",
         "docs/interpolation.md",

@@ -96,6 +96,23 @@ def test_the_tree_meets_its_tolerance(shape, dtype, tolerance):
     assert relative_error(found.potential, np.asarray(exact.potential)) < tolerance
 
 
+@pytest.mark.skipif("cuda" not in os.environ.get("ABREAST_DEVICES", ""), reason="is for GPUs")
+@pytest.mark.parametrize(("count", "dtype"), [(16_384, np.float64), (16_500, np.float32)])
+def test_pairs_that_are_met_once(count, dtype):
+    rng = np.random.default_rng(9)
+    position, mass = rng.normal(size=(count, 3)).astype(dtype), rng.random(count)
+
+    def forces():
+        plain = particles.gravity(position, mass, 0.1, "all_pairs")
+        found = particles.pairwise(lambda r, m, n: (n * r + m * m, r), position, fields=mass)
+        return plain.acceleration, plain.potential, found.force, found.energy
+
+    with ab.use("cpu"):
+        expected = forces()
+    for found, exact in zip(forces(), expected, strict=True):
+        assert relative_error(found, np.asarray(exact)) < ROUNDING[dtype]
+
+
 @pytest.mark.parametrize("method", ["all_pairs", "tree"])
 @pytest.mark.parametrize("softening", [0, 1e-3])
 def test_coincident_and_massless_particles(method, softening):

@@ -137,7 +137,6 @@ def test_the_front_of_a_dam_break():
     start = particles.dam_break(20, dtype=np.float32)
     water = ~np.asarray(start["wall"])
     simulation = Simulation(**start)
-    energy = simulation.diagnostics().energy
     for time, front in [
         (1.219, 1.474),
         (1.997, 2.292),
@@ -149,7 +148,17 @@ def test_the_front_of_a_dam_break():
         position = np.asarray(simulation.position)[water]
         assert position[:, 0].max() == pytest.approx(front, rel=0.15)
         assert position.min() > -0.05
-    assert 0.9 * energy < simulation.diagnostics().energy < energy
+
+
+def test_a_fluid_with_no_friction_keeps_its_energy():
+    start = particles.dam_break(6)
+    force = Fluid(start["force"].smoothing_length, 60, viscosity=0, diffusion=0, gravity=[0, -9.81])
+    simulation = Simulation(**start | {"force": force})
+    before = simulation.diagnostics()
+    simulation.advance_to(0.15)
+    after = simulation.diagnostics()
+    assert abs(after.energy - before.energy) < 0.05 * after.kinetic
+    assert after.kinetic > 0.05 * before.energy
 
 
 def test_a_run_that_blows_up_names_a_particle():

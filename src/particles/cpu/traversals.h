@@ -33,7 +33,7 @@ struct Targets {
     for (int64 j = begin; j < end; ++j) {
       Quad<V> other[Law::quads];
       for (int q = 0; q < Law::quads; ++q) other[q] = in_all_lanes(work.other[q][j]);
-      law.add(part, own, other);
+      add_pair(law, part, own, other);
     }
   }
 
@@ -111,7 +111,8 @@ template <class T, class Law>
       int body_count = 0;
       for (int k = 0; k < near_count; ++k) {
         const Branch leaf = work.nodes[near[k]].branch;
-        for (uint32 j = 0; j < leaf.bodies; ++j) bodies[body_count++] = work.other[0][leaf.first_body + j];
+        for (uint32 j = 0; j < leaf.bodies; ++j)
+          bodies[body_count++] = work.other[0][leaf.first_body + j];
       }
       for (int v = 0; v < vectors; ++v) {
         const Quad<Vector<T>> own = targets[v].own[0];
@@ -119,7 +120,7 @@ template <class T, class Law>
           for (int k = 0; k < far_count; ++k) law.add_cell(part, own, work.nodes[far[k]].cell);
           for (int k = 0; k < body_count; ++k) {
             const Quad<Vector<T>> other = in_all_lanes(bodies[k]);
-            law.add(part, &own, &other);
+            add_pair(law, part, &own, &other);
           }
         });
       }
@@ -151,7 +152,8 @@ template <class T>
     int found_count = 0;
     const auto hand_in = [&] {
       int place = found_count;
-      for (int k = 0; k < found_count; ++k) place = lesser(place, found[k] == uint32(i) ? k : longest + lanes);
+      for (int k = 0; k < found_count; ++k)
+        place = lesser(place, found[k] == uint32(i) ? k : longest + lanes);
       if (place < found_count) found[place] = found[--found_count];
       if (count + found_count <= room)
         __builtin_memcpy(list + count, found, found_count * sizeof(uint32));
@@ -195,7 +197,7 @@ template <class T, class Law>
         other[q] = gather(work.other[q], [&](int k) { return list[k]; });
       other[0].x = left > 0 ? other[0].x : far_away - V();
       left -= lane_count<T>;
-      law.add(sum, own, other);
+      add_pair(law, sum, own, other);
     }
     T sums[Law::sums];
     for (int k = 0; k < Law::sums; ++k) sums[k] = sum_of(sum[k]);

@@ -103,7 +103,7 @@ struct GoThroughAll {
 #pragma unroll 8
       for (int k = 0; k < count; ++k) {
 #pragma unroll
-        for (int h = 0; h < held; ++h) law.add(part[h], own[h], others[k]);
+        for (int h = 0; h < held; ++h) add_pair(law, part[h], own[h], others[k]);
       }
       for (int h = 0; h < held; ++h) {
         for (int k = 0; k < Law::sums; ++k) sum[h][k] += part[h][k];
@@ -112,6 +112,92 @@ struct GoThroughAll {
 #pragma unroll
     for (int h = 0; h < held; ++h) {
       if (first + h * threads < work.count) work.put(law, first + h * threads, sum[h], slice);
+    }
+  }
+};
+
+/// A warp takes a tile and a slice, as much of the tile at a time as its registers hold. The others
+/// go round the warp with their sums, and the compiler shares what a pair's two directions have in
+/// common.
+template <class T, class Law>
+struct GoThroughMutual {
+  static constexpr int tile = MutualPairs<T>::tile;
+  static constexpr int held = (Law::quads == 1 && Law::sums == 3 ? 64 : 32) / sizeof(T);
+
+  MutualPairs<T> work;
+
+  struct Particle {
+    Quad<T> quads[Law::quads];
+    T sum[Law::sums];
+  };
+
+  Particle fetch(int64 i) const {
+    Particle particle = {};
+    for (int q = 0; q < Law::quads; ++q) particle.quads[q] = work.own[q][lesser(i, work.count - 1)];
+    return particle;
+  }
+
+  void hand_in(const Law& law, int64 i, Particle& particle) const {
+    if (i >= work.count) return;
+    law.finish(particle.sum, particle.quads);
+    for (int k = 0; k < Law::sums; ++k)
+      atomicAdd(&work.results[k / 4 * work.count + i].x + k % 4, particle.sum[k]);
+  }
+
+  /// Each thread's other particle visits all threads, and ends where it began.
+  template <bool all_exist>
+  void go_round(const Law& law, Particle* own, int64 first_own, Particle& other, int64 first_other,
+                const Quad<T> (*staged)[32]) const {
+    const int lane = threadIdx.x % 32;
+#pragma unroll 1
+    for (int turn = 0; turn < 32; ++turn) {
+      const int visitor = (lane + turn) % 32;
+      Quad<T> quads[Law::quads];
+      for (int q = 0; q < Law::quads; ++q) quads[q] = staged[q][visitor];
+#pragma unroll
+      for (int h = 0; h < held; ++h) {
+        if (!all_exist && greater(first_own + 32 * h, first_other + visitor) >= work.count)
+          continue;
+        const Quad<T> d = separation(own[h].quads[0], quads[0]);
+        law.add(own[h].sum, d, own[h].quads, quads);
+        law.add(other.sum, {-d.x, -d.y, -d.z, 0}, quads, own[h].quads);
+      }
+      for (T& sum : other.sum) sum = __shfl_sync(whole_warp, sum, (lane + 1) % 32);
+    }
+  }
+
+  void run() const {
+    __shared__ Quad<T> stages[MutualPairs<T>::threads / 32][Law::quads][32];
+    const int lane = threadIdx.x % 32;
+    const int64 item = thread_number() / 32;
+    if (item >= work.tiles * work.slices) return;
+    const int64 ring = (work.count + tile - 1) / tile;
+    const int64 start = (work.first_tile + item / work.slices) * tile;
+    // Of two opposite tiles, the first takes their pairs.
+    const int64 following = (ring - (2 * start < ring * tile ? 0 : 1)) / 2;
+    const int64 begin = item % work.slices * work.slice_length;
+    const int64 end = lesser(begin + work.slice_length, (1 + following) * tile);
+    const Law law = work.template law<Law>();
+    const auto staged = stages[threadIdx.x / 32];
+    for (int64 first = start; first < start + tile && begin < end; first += 32 * held) {
+      Particle own[held];
+#pragma unroll
+      for (int h = 0; h < held; ++h) own[h] = fetch(first + 32 * h + lane);
+      for (int64 j = begin; j < end; j += 32) {
+        const int64 others = start + j - (start + j < ring * tile ? 0 : ring * tile);
+        Particle other = fetch(others + lane);
+        __syncwarp();
+        for (int q = 0; q < Law::quads; ++q) staged[q][lane] = other.quads[q];
+        __syncwarp();
+        if (greater(first + 32 * held, others + 32) <= work.count) {
+          go_round<true>(law, own, first + lane, other, others, staged);
+        } else {
+          go_round<false>(law, own, first + lane, other, others, staged);
+        }
+        if (j >= tile) hand_in(law, others + lane, other);
+      }
+#pragma unroll
+      for (int h = 0; h < held; ++h) hand_in(law, first + 32 * h + lane, own[h]);
     }
   }
 };
@@ -130,7 +216,8 @@ struct GoThroughTree {
   };
 
   /// Each thread brings `count` bodies from `first` on.
-  void meet_bodies(const Law& law, Targets& targets, uint32 first, int count, Quad<T>* staged) const {
+  void meet_bodies(const Law& law, Targets& targets, uint32 first, int count,
+                   Quad<T>* staged) const {
     const int lane = threadIdx.x % 32;
     int end = count;
     for (int step = 1; step < 32; step *= 2) {
@@ -149,7 +236,7 @@ struct GoThroughTree {
       const int ready = lesser(32, total - done);
 #pragma unroll 4
       for (int k = 0; k < ready; ++k) {
-        for (int h = 0; h < held; ++h) law.add(targets.sum[h], targets.own + h, staged + k);
+        for (int h = 0; h < held; ++h) add_pair(law, targets.sum[h], targets.own + h, staged + k);
       }
       __syncwarp();
     }
@@ -188,7 +275,8 @@ struct GoThroughTree {
 
       const uint32 opened = __ballot_sync(whole_warp, is_opened);
       if (is_opened)
-        stack[height + __popc(opened & lanes_before)] = branch.first_child * 8 + branch.children - 1;
+        stack[height + __popc(opened & lanes_before)] =
+            branch.first_child * 8 + branch.children - 1;
       height += __popc(opened);
       const uint32 taken = __ballot_sync(whole_warp, is_taken);
       if (is_taken) {
@@ -267,7 +355,7 @@ struct GoThroughLists {
       const uint32 row = __ldcs(list);
       Quad<T> other[Law::quads];
       for (int q = 0; q < Law::quads; ++q) other[q] = work.other[q][row];
-      law.add(sum, own, other);
+      add_pair(law, sum, own, other);
     }
     work.put(law, i, sum);
   }

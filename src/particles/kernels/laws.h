@@ -40,6 +40,11 @@ V raised(V base) {
   }
 }
 
+template <class Law, class V>
+void add_pair(const Law& law, V* sum, const Quad<V>* own, const Quad<V>* other) {
+  law.add(sum, separation(*own, *other), own, other);
+}
+
 /// What Lennard-Jones and users' laws share.
 template <class T, bool measures>
 struct CentralLaw : LawConstants<T> {
@@ -68,9 +73,8 @@ struct LennardJonesLaw : CentralLaw<T, measures> {
   enum : uint8 { cutoff_squared, sigma_squared, four_epsilon, shift };
 
   template <class V>
-  void add(V* sum, const Quad<V>* own, const Quad<V>* other) const {
+  void add(V* sum, const Quad<V>& d, const Quad<V>* /*own*/, const Quad<V>* /*other*/) const {
     const T* c = this->c;
-    const Quad<V> d = separation(*own, *other);
     const V r2 = dot(d, d);
     const V inverse = Lanes<V>::reciprocal(r2);
     const V s2 = c[sigma_squared] * inverse;
@@ -87,8 +91,7 @@ struct UserLaw : CentralLaw<T, measures> {
   static constexpr int quads = Terms::has_fields ? 2 : 1;
 
   template <class V>
-  void add(V* sum, const Quad<V>* own, const Quad<V>* other) const {
-    const Quad<V> d = separation(*own, *other);
+  void add(V* sum, const Quad<V>& d, const Quad<V>* own, const Quad<V>* other) const {
     const V r2 = dot(d, d);
     V force_over_r;
     V energy;
@@ -130,9 +133,8 @@ struct FluidLaw : LawConstants<T> {
   }
 
   template <class V>
-  void add(V* sum, const Quad<V>* own, const Quad<V>* other) const {
+  void add(V* sum, const Quad<V>& d, const Quad<V>* own, const Quad<V>* other) const {
     const T* c = this->c;
-    const Quad<V> d = separation(own[0], other[0]);
     const V r2 = dot(d, d);
     const V r = r2 * Lanes<V>::rsqrt(r2 + T(0x1p-100));
     const V t = greater(1 - r * c[inverse_support], V());
@@ -175,14 +177,12 @@ struct GravityLaw : LawConstants<T> {
   }
 
   template <class V>
-  void add(V* sum, const Quad<V>* own, const Quad<V>* other) const {
-    const Quad<V> d = separation(*own, *other);
+  void add(V* sum, const Quad<V>& d, const Quad<V>* /*own*/, const Quad<V>* other) const {
     const V g = inverse_distance(d);
-    const V potential = other->w * g;
-    add_along(sum, d, potential * (g * g));
+    add_along(sum, d, other->w * (g * g * g));
     if constexpr (measures) {
       const auto is_apart = dot(d, d) > 0;
-      sum[fourth_at] += is_apart ? potential : V();
+      sum[fourth_at] += is_apart ? other->w * g : V();
       sum[fourth_at + 1] += is_apart ? V() : other->w;
     }
   }
@@ -248,6 +248,19 @@ struct EveryPair : Pairs<T> {
   static constexpr int gpu_tile = 4 * gpu_threads;
 
   int64 other_count;
+  int64 slices;
+  int64 slice_length;
+};
+
+/// For GPUs: each pair is met once, and added to both of its particles. The tiles of all particles
+/// form a ring, and each of some meets itself and the half that follows, in slices.
+template <class T>
+struct MutualPairs : Pairs<T> {
+  static constexpr int tile = 512;
+  static constexpr int threads = 128;
+
+  int64 first_tile;
+  int64 tiles;
   int64 slices;
   int64 slice_length;
 };
