@@ -1,15 +1,9 @@
 // Kernels whose callbacks are C functions.
 
-#include "abreast/custom_kernel.h"
-
-#include "translation.h"
+#include "custom_kernel.h"
 
 using namespace abreast;     // NOLINT(google-build-using-namespace)
 using namespace abreast::c;  // NOLINT(google-build-using-namespace)
-
-struct abreast_kernel {  // NOLINT(readability-identifier-naming)
-  CustomKernel kernel;
-};
 
 namespace {
 
@@ -51,11 +45,7 @@ CustomKernel kernel_of(const abreast_kernel_definition& given) {
 
 KernelArgument argument_of(const abreast_kernel_argument& argument) {
   const Role role = enum_of(argument.role, Role::number, "role");
-  if (role == Role::number) {
-    const Scalar* number = operand(argument.value).scalar();
-    if (number == nullptr) throw Misuse("ABREAST_NUMBER takes a number, not an array");
-    return number->typed_as(number->dtype());
-  }
+  if (role == Role::number) return kernel_number(argument.value);
   const bool only_reads = role == Role::reads || role == Role::reads_all;
   return {role, only_reads ? of(argument.value) : written(argument.value), argument.halo};
 }
@@ -74,7 +64,7 @@ abreast_status abreast_kernel_call(const abreast_kernel* kernel,
     std::vector<KernelArgument> translated;
     for (const auto& argument : span_of(arguments, count, "the list of arguments"))
       translated.push_back(argument_of(argument));
-    required(kernel, "the kernel")->kernel.call(translated);
+    of(kernel).call(translated);
   });
 }
 

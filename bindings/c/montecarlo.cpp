@@ -4,8 +4,6 @@
 
 #include <fmt/format.h>
 
-#include <deque>
-
 #include "formula/model.h"
 #include "translation.h"
 
@@ -13,18 +11,6 @@ using namespace abreast;     // NOLINT(google-build-using-namespace)
 using namespace abreast::c;  // NOLINT(google-build-using-namespace)
 
 namespace {
-
-class Handles {
- public:
-  explicit Handles(const State& arrays) {
-    for (const Array& x : arrays) pointers_.push_back(&handles_.emplace_back(x));
-  }
-  abreast_arrays list() const { return {pointers_.data(), pointers_.size()}; }
-
- private:
-  std::deque<abreast_array> handles_;
-  std::vector<const abreast_array*> pointers_;
-};
 
 struct Moment : abreast_moment {
   random::Draws* draws;

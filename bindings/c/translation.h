@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 #include <span>
@@ -83,6 +84,19 @@ template <class Number>
 std::optional<Number> unless_zero(Number value) {
   return value == 0 ? std::nullopt : std::optional(value);
 }
+
+/// Arrays that C may use for as long as this lives.
+class Handles {
+ public:
+  explicit Handles(const std::vector<Array>& arrays) {
+    for (const Array& x : arrays) pointers_.push_back(&handles_.emplace_back(x));
+  }
+  abreast_arrays list() const { return {pointers_.data(), pointers_.size()}; }
+
+ private:
+  std::deque<abreast_array> handles_;
+  std::vector<const abreast_array*> pointers_;
+};
 
 /// C's records, and the pointers to them by which they can grow in later versions.
 template <class Record>

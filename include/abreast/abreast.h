@@ -543,6 +543,165 @@ abreast_status abreast_kernel_call(const abreast_kernel* kernel,
                                    const abreast_kernel_argument* arguments, size_t count);
 void abreast_kernel_free(abreast_kernel* kernel);
 
+// Particles. Options are taken as they stand, since 0 is a valid value of several: start from the
+// defaults, or pass null for them.
+
+/// The periods of a box, or a vector.
+typedef struct abreast_reals {
+  const double* values;
+  size_t count;
+} abreast_reals;
+
+/// `ABREAST_REALS(0, -9.81)`. These two macros are for C alone.
+#define ABREAST_REALS(...) \
+  ((abreast_reals){(double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}) / sizeof(double)})
+#define ABREAST_OPEN_SPACE ((abreast_reals){NULL, 0})
+
+typedef struct abreast_gravity_options {
+  double softening;
+  const char* method;  ///< "auto", "all_pairs" or "tree"
+  double tolerance, constant;
+} abreast_gravity_options;
+abreast_gravity_options abreast_gravity_defaults(void);
+
+typedef struct abreast_lennard_jones_options {
+  double cutoff, epsilon, sigma;
+  bool shifted;
+} abreast_lennard_jones_options;
+abreast_lennard_jones_options abreast_lennard_jones_defaults(void);
+
+typedef struct abreast_fluid_options {
+  double smoothing_length, sound_speed;  ///< have no defaults
+  double rest_density, viscosity, diffusion;
+  abreast_reals gravity;
+} abreast_fluid_options;
+abreast_fluid_options abreast_fluid_defaults(void);
+
+/// What a law is called with. It and its handles last for that call.
+typedef struct abreast_pair {
+  const abreast_array* r;
+  abreast_arrays own, other;
+} abreast_pair;
+
+typedef struct abreast_pair_law {
+  /// It writes new handles, which the library frees, and returns 0. It may leave out the energy.
+  int (*callback)(const abreast_pair* pair, void* context, abreast_array** force,
+                  abreast_array** energy);
+  void* context;
+  double cutoff;  ///< INFINITY for none
+} abreast_pair_law;
+
+/// `potential` may be null, which saves time.
+abreast_status abreast_gravity(const abreast_array* position, const abreast_array* mass,
+                               const abreast_gravity_options* options, abreast_array** acceleration,
+                               abreast_array** potential);
+
+typedef struct abreast_forces {
+  abreast_array* force;  ///< yours to free
+  double energy, virial;
+} abreast_forces;
+
+abreast_status abreast_lennard_jones(const abreast_array* position, abreast_reals box,
+                                     const abreast_lennard_jones_options* options,
+                                     abreast_forces* out);
+abreast_status abreast_pairwise(const abreast_pair_law* law, const abreast_array* position,
+                                abreast_reals box, abreast_arrays fields, abreast_forces* out);
+
+/// Exactly one member is not null.
+typedef struct abreast_interaction {
+  const abreast_gravity_options* gravity;
+  const abreast_lennard_jones_options* lennard_jones;
+  const abreast_fluid_options* fluid;
+  const abreast_pair_law* pairwise;
+} abreast_interaction;
+
+/// Only the position is needed.
+typedef struct abreast_state {
+  const abreast_array *position, *velocity, *mass, *id, *density, *wall;
+  abreast_arrays fields;
+  abreast_reals box;
+  double time;
+  int64_t step;
+} abreast_state;
+/// Frees one that `abreast_simulation_state` has made, with its handles.
+void abreast_state_free(abreast_state* state);
+
+typedef struct abreast_diagnostics {
+  double kinetic, potential, energy, virial;
+  double momentum[3];  ///< in a plane, the last is 0
+} abreast_diagnostics;
+
+typedef struct abreast_holding {
+  const char* device;
+  int64_t particles, ghosts;
+} abreast_holding;
+
+typedef struct abreast_holding_list {
+  const abreast_holding* const* holdings;
+  size_t count;
+} abreast_holding_list;
+void abreast_holding_list_free(abreast_holding_list* list);
+
+typedef struct abreast_simulation abreast_simulation;
+
+/// It keeps no pointer that you pass, and calls a law only before it returns.
+abreast_status abreast_simulation_new(const abreast_state* start, abreast_interaction interaction,
+                                      abreast_simulation** out);
+/// Another handle of the same particles.
+abreast_status abreast_simulation_share(const abreast_simulation* simulation,
+                                        abreast_simulation** out);
+void abreast_simulation_free(abreast_simulation* simulation);
+
+// With a `dt` of 0, a fluid picks its own steps. `most_steps` may be ABREAST_NONE.
+abreast_status abreast_advance(abreast_simulation* simulation, int64_t steps, double dt);
+abreast_status abreast_advance_to(abreast_simulation* simulation, double time, double dt,
+                                  int64_t most_steps);
+
+abreast_status abreast_simulation_time(const abreast_simulation* simulation, double* out);
+abreast_status abreast_simulation_step(const abreast_simulation* simulation, int64_t* out);
+abreast_status abreast_simulation_position(const abreast_simulation* simulation,
+                                           abreast_array** out);
+abreast_status abreast_simulation_velocity(const abreast_simulation* simulation,
+                                           abreast_array** out);
+abreast_status abreast_simulation_state(const abreast_simulation* simulation, abreast_state** out);
+abreast_status abreast_simulation_diagnostics(const abreast_simulation* simulation,
+                                              abreast_diagnostics* out);
+abreast_status abreast_simulation_holdings(const abreast_simulation* simulation,
+                                           abreast_holding_list** out);
+
+/// C++'s `Start`. It owns all that it points to.
+typedef struct abreast_problem {
+  const abreast_state* state;
+  abreast_interaction interaction;
+  double dt;
+} abreast_problem;
+void abreast_problem_free(abreast_problem* problem);
+
+abreast_status abreast_plummer_sphere(int64_t count, uint64_t seed, abreast_dtype dtype,
+                                      abreast_problem** out);
+abreast_status abreast_fcc_melt(int64_t cells, uint64_t seed, abreast_dtype dtype,
+                                abreast_problem** out);
+abreast_status abreast_dam_break(int64_t across, int dimensions, abreast_dtype dtype,
+                                 abreast_problem** out);
+
+typedef struct abreast_domain abreast_domain;
+
+abreast_status abreast_domain_new(const abreast_kernel* kernel, const abreast_array* position,
+                                  abreast_arrays fields, double reach, abreast_reals box,
+                                  abreast_domain** out);
+void abreast_domain_free(abreast_domain* domain);
+
+/// A piece's `data` points at row 0 of the positions and of each field, and then at the number of
+/// their rows and at each of `numbers`.
+abreast_status abreast_domain_run(abreast_domain* domain, const abreast_kernel* kernel,
+                                  abreast_arrays numbers);
+abreast_status abreast_domain_refresh(abreast_domain* domain);
+abreast_status abreast_domain_redistribute(abreast_domain* domain);
+
+abreast_status abreast_domain_position(const abreast_domain* domain, abreast_array** out);
+abreast_status abreast_domain_field(const abreast_domain* domain, int64_t i, abreast_array** out);
+abreast_status abreast_domain_holdings(const abreast_domain* domain, abreast_holding_list** out);
+
 // The runtime. Structs that the library makes may gain members at their end.
 
 const char* abreast_version(void);

@@ -386,5 +386,90 @@ TEST(CInterface, ADriverNamesEachDraw) {
   EXPECT_THAT(abreast_error_message(), HasSubstr("the payoff must give one result, not 0"));
 }
 
+TEST(CInterface, ParticlesTakeDefaultsForNullAndNameMistakes) {
+  const Handle x = array_of({0, 0, 2, 0}, {2, 2});
+  abreast_array* acceleration = nullptr;
+  ASSERT_EQ(
+      abreast_gravity(x.get(), make(abreast_number, 8.0).get(), nullptr, &acceleration, nullptr),
+      ABREAST_OK);
+  EXPECT_NEAR(values_of({acceleration, abreast_free})[0], 2, 1e-13);
+  abreast_forces found = {};
+  ASSERT_EQ(abreast_lennard_jones(x.get(), {}, nullptr, &found), ABREAST_OK);
+  abreast_free(found.force);
+  EXPECT_NEAR(found.energy, 4 * (0x1p-12 - 0x1p-6), 1e-14);
+
+  const auto silent = [](const abreast_pair*, void*, abreast_array**, abreast_array**) {
+    return 0;
+  };
+  const abreast_pair_law law = {silent, nullptr, 3};
+  EXPECT_EQ(abreast_pairwise(&law, x.get(), {}, {}, &found), ABREAST_ERROR_VALUE);
+  EXPECT_STREQ(abreast_error_message(), "abreast_pairwise: the law's force is NULL");
+
+  abreast_state start = {};
+  start.position = x.get();
+  const abreast_gravity_options stars = abreast_gravity_defaults();
+  abreast_simulation* simulation = nullptr;
+  EXPECT_EQ(abreast_simulation_new(&start, {&stars, nullptr, nullptr, &law}, &simulation),
+            ABREAST_ERROR_VALUE);
+  EXPECT_THAT(abreast_error_message(), HasSubstr("exactly one member"));
+  ASSERT_EQ(abreast_simulation_new(&start, {&stars, nullptr, nullptr, nullptr}, &simulation),
+            ABREAST_OK);
+  EXPECT_EQ(abreast_advance_to(simulation, 1, 0.125, 3), ABREAST_OK);
+  double time = 0;
+  EXPECT_EQ(abreast_simulation_time(simulation, &time), ABREAST_OK);
+  EXPECT_EQ(time, 0.375);
+  abreast_simulation_free(simulation);
+}
+
+TEST(CInterface, ADomainRunsAKernelAmongGhosts) {
+  abreast_kernel_definition definition = {};
+  definition.name = "gather";
+  definition.cuda = R"(extern "C" __global__ void gather(long long, long long count,
+      const double* x, double* sums, long long rows, double weight) {
+    const long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x;
+    for (long long j = 0; i < count && j < rows; ++j)
+      if (fabs(x[4 * i] - x[4 * j]) < 1.5) sums[i] += weight;
+  })";
+  definition.cpu = [](const abreast_piece* piece, void*) {
+    const auto* x = static_cast<double*>(piece->data[0]);
+    auto* sums = static_cast<double*>(piece->data[1]);
+    for (Index i = piece->offset; i < piece->offset + piece->count; ++i) {
+      for (Index j = 0; j < *static_cast<Index*>(piece->data[2]); ++j)
+        if (std::abs(x[4 * i] - x[4 * j]) < 1.5) sums[i] += *static_cast<double*>(piece->data[3]);
+    }
+    return 0;
+  };
+  abreast_kernel* kernel = nullptr;
+  ASSERT_EQ(abreast_custom_kernel(&definition, &kernel), ABREAST_OK);
+
+  const Doubles ring = {3, 0, 1, 0, 4, 0, 0, 0, 5, 0, 2, 0};
+  const double periods[] = {6, INFINITY};
+  const Handle sums = array_of({0, 1, 2, 3, 4, 5}, {6});
+  const Handle weight = make(abreast_number, 10.0);
+  const abreast_array* const fields[] = {sums.get()};
+  const abreast_array* const numbers[] = {weight.get()};
+  abreast_domain* domain = nullptr;
+  ASSERT_EQ(abreast_domain_new(kernel, array_of(ring, {6, 2}).get(), {fields, 1}, 1.5, {periods, 2},
+                               &domain),
+            ABREAST_OK)
+      << abreast_error_message();
+  for (const auto between : {abreast_domain_refresh, abreast_domain_redistribute}) {
+    EXPECT_EQ(abreast_domain_run(domain, kernel, {numbers, 1}), ABREAST_OK);
+    EXPECT_EQ(between(domain), ABREAST_OK);
+  }
+  EXPECT_EQ(values_of(make(abreast_domain_field, domain, 0)), (Doubles{60, 61, 62, 63, 64, 65}));
+  EXPECT_EQ(values_of(make(abreast_domain_position, domain)), ring);
+  EXPECT_EQ(abreast_domain_run(domain, kernel, {fields, 1}), ABREAST_ERROR_VALUE);
+
+  abreast_holding_list* list = nullptr;
+  ASSERT_EQ(abreast_domain_holdings(domain, &list), ABREAST_OK);
+  Index held = 0;
+  for (const auto* holding : std::span(list->holdings, list->count)) held += holding->particles;
+  EXPECT_EQ(held, 6);
+  abreast_holding_list_free(list);
+  abreast_domain_free(domain);
+  abreast_kernel_free(kernel);
+}
+
 }  // namespace
 }  // namespace abreast::test
