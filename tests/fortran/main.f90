@@ -2,6 +2,7 @@ program fortran_tests
   use array_checks
   use interpolation_checks
   use montecarlo_checks
+  use particle_checks
   implicit none
   character(16) :: job
   type(abreast_array) :: unset
@@ -25,6 +26,7 @@ program fortran_tests
   call models_as_text()
   call prices()
   call models_free_their_arrays()
+  call particles()
   if (job == 'gpu') then
     call use_gpu_part(999, 1000, shared_by)
     call expect(shared_by > 1, 'a card has fewer than 1000 parts')
