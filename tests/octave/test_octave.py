@@ -100,7 +100,8 @@ def test_it_asks_only_what_matlab_has_too(build):
 
 def test_the_shared_files_are_in_matlabs_syntax(octave, build):
     octave(f"""
-        files = glob({{'{build}/octave/[@+]abreast*/*.m', '{ROOT}/examples/octave/*.m'}});
+        files = glob({{'{build}/octave/[@+]abreast*/*.m', '{build}/octave/+abreast/+*/*.m', ...
+                      '{ROOT}/examples/octave/*.m'}});
         assert(numel(files) > 150);
         warning('error', 'Octave:language-extension');
         for i = 1:numel(files), __parse_file__(files{{i}}); end

@@ -53,10 +53,9 @@ Dims Array::dims() const {
 void Array::require_values() const {
   if (!is_traced()) return;
   fail(
-      "a step is recorded once, for all paths and steps, so its values cannot be tested by if, "
-      "while, && or ||, "
-      "shown, or given to native functions. Choose with merge(condition, a, b), or x(condition) = "
-      "scalar");
+      "a step or a pair law is recorded once, for all its uses, so its values cannot be tested by "
+      "if, while, && or ||, shown, or given to native functions. Choose with merge(condition, a, "
+      "b), or x(condition) = scalar");
 }
 
 double Array::item() const {
@@ -102,6 +101,15 @@ Array with_rank(const Array& x, Index count) {
 
 Array transposed(const Array& x) {
   return nonnegative(make(abreast_matrix_transpose, with_rank(x, 2)), x.facts().is_nonnegative);
+}
+
+std::vector<Array> columns_of(const Array& x) {
+  std::vector<Array> columns;
+  for (Index k = 0; k < x.dims()[1]; ++k) {
+    const abreast_selector column = {ABREAST_INDEX, k, 0, 0, nullptr};
+    columns.push_back(make(abreast_at, with_rank(x, 2), &column, std::size_t{1}));
+  }
+  return columns;
 }
 
 Dims expanded(const Dims& a, const Dims& b) {

@@ -148,6 +148,8 @@ Array reshaped(const Array& x, const Dims& dims);
 /// So that the first `count` dimensions are axes, and no needless ones after them.
 Array with_rank(const Array& x, Index count);
 Array transposed(const Array& x);
+/// Of a matrix, each with one axis.
+std::vector<Array> columns_of(const Array& x);
 
 /// Those of a formula of the two, by implicit expansion.
 Dims expanded(const Dims& a, const Dims& b);

@@ -17,11 +17,19 @@ constexpr Index most_dims = 64;
 Call::Call(std::span<const mxArray* const> arguments, std::span<mxArray*> results)
     : results_(results) {
   arguments_.reserve(arguments.size());
+  bool is_traced = false;
   for (const mxArray* raw : arguments) {
     const Array& array = arguments_.emplace_back(Argument{raw, held_array(raw)}).array;
     if (!array) continue;
     if (mxIsUint64(raw)) return_fields();
     has_elements_ |= array.facts().is_element;
+    is_traced |= array.is_traced();
+  }
+  if (!is_traced) return;
+  // A scalar's axes would pass to the result, and a pair law's values must keep their shape.
+  for (auto& [raw, array] : arguments_) {
+    if (array && array.is_scalar() && !array.is_traced())
+      array = with_facts(reshaped(array, {}), array.facts());
   }
 }
 

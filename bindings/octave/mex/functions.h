@@ -9,10 +9,12 @@ namespace abreast::matlab {
 Functions elementwise_functions();
 
 Functions creating_functions();
+Functions force_functions();
 Functions indexing_functions();
 Functions interpolation_functions();
 Functions linalg_functions();
 Functions montecarlo_functions();
+Functions motion_functions();
 Functions ordering_functions();
 Functions querying_functions();
 Functions random_functions();

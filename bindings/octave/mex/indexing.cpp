@@ -220,7 +220,8 @@ Array lone_mask(const mxArray* cell, const Array& x) {
   const mxArray* subscript = mxGetCell(cell, 0);
   const Array mask = mxIsLogical(subscript) ? upload(subscript) : held_array(subscript);
   const bool fits = mask && mask.dtype() == ABREAST_BOOL && mask.numel() == x.numel();
-  return fits ? reshaped(mask, x.dims()) : Array();
+  if (!fits) return {};
+  return mask.dims() == x.dims() ? mask : reshaped(mask, x.dims());
 }
 
 const mxArray* begin_write(Call& call) {

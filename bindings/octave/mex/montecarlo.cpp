@@ -16,15 +16,6 @@ namespace {
 
 using Arrays = std::vector<Array>;
 
-/// The items of a cell, or else the one value.
-Arrays items_of(const mxArray* value) {
-  if (!mxIsCell(value)) return {array_of(value)};
-  Arrays items;
-  for (std::size_t i = 0; i < mxGetNumberOfElements(value); ++i)
-    items.push_back(array_of(mxGetCell(value, static_cast<mwIndex>(i))));
-  return items;
-}
-
 /// With no axes of length 1, as the library has a number or the paths.
 Array bare(const Array& x) {
   Dims dims = x.dims();
@@ -36,12 +27,7 @@ Array bare(const Array& x) {
 Arrays vectors_of(const mxArray* value) {
   Arrays items = items_of(value);
   if (mxIsCell(value) || items[0].dims().size() > 2 || items[0].dims()[1] == 1) return items;
-  Arrays columns;
-  for (Index k = 0; k < items[0].dims()[1]; ++k) {
-    const abreast_selector column = {ABREAST_INDEX, k, 0, 0, nullptr};
-    columns.push_back(make(abreast_at, with_rank(items[0], 2), &column, std::size_t{1}));
-  }
-  return columns;
+  return columns_of(items[0]);
 }
 
 /// With the library's shape of `model`, for a scalar or an array of its size.

@@ -145,6 +145,14 @@ Array array_of(const mxArray* value) {
   return held ? held : upload(value);
 }
 
+std::vector<Array> items_of(const mxArray* value) {
+  if (!mxIsCell(value)) return {array_of(value)};
+  std::vector<Array> items(mxGetNumberOfElements(value));
+  for (std::size_t i = 0; i < items.size(); ++i)
+    items[i] = array_of(mxGetCell(value, static_cast<mwIndex>(i)));
+  return items;
+}
+
 Array densify(const mxArray* value) {
   const std::optional<std::size_t> slot = slot_of(value);
   if (!slot) return upload(value);

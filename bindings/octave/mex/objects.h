@@ -3,6 +3,7 @@
 #include <mex.h>
 
 #include <functional>
+#include <vector>
 
 #include "array.h"
 
@@ -29,6 +30,8 @@ bool is_token(const mxArray* value);
 Array held_array(const mxArray* value);
 /// The same, or a copy of a native value.
 Array array_of(const mxArray* value);
+/// That for each item of a cell, or else for the one value.
+std::vector<Array> items_of(const mxArray* value);
 /// Makes it hold equal values that lie in MATLAB's order, so that it is not copied again and again.
 Array densify(const mxArray* value);
 

@@ -46,9 +46,17 @@ mxArray* structs_of(const T* const* items, std::size_t count, Record (*record_of
   return structs;
 }
 
+inline mxArray* struct_of(const Record& record) {
+  std::vector<const char*> names;
+  for (const Field& field : record) names.push_back(field.name);
+  mxArray* one = mxCreateStructMatrix(1, 1, static_cast<int>(names.size()), names.data());
+  for (const Field& field : record) mxSetField(one, 0, field.name, field.value);
+  return one;
+}
+
 template <class T>
 mxArray* struct_of(const T* item, Record (*record_of)(const T&)) {
-  return structs_of(&item, 1, record_of);
+  return struct_of(record_of(*item));
 }
 
 }  // namespace abreast::matlab
