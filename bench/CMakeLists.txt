@@ -5,6 +5,7 @@ add_executable(abreast_bench bandwidth.cpp harness.cpp library_jobs.cpp main.cpp
   streaming.cpp)
 target_link_libraries(abreast_bench PRIVATE
   abreast abreast_internal nlohmann_json::nlohmann_json ${FFTW_THREADS} PkgConfig::PEERS)
+compile_by_folders(abreast_bench)
 
 if(ABREAST_FORTRAN AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
   find_package(OpenMP REQUIRED Fortran)

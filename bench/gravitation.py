@@ -1,6 +1,7 @@
 """Gravity between all pairs and by a tree, beside a tuned kernel and the specialist codes."""
 
 import importlib
+import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -157,7 +158,7 @@ def in_rebound(position: Any, mass: Any, angle: float) -> Accelerations:
 
 
 def tree_peers(position: Any, mass: Any, exact: Any, error: float) -> dict[str, Accelerations]:
-    """Each at the last angle before it is as accurate as `error`, which is to its advantage."""
+    """Each at an angle at which it is less accurate than `error`, which is to its advantage."""
     makers: dict[str, Callable[[float], Accelerations]] = {
         "pytreegrav": lambda angle: lambda: in_pytreegrav(position, mass, angle),
         "rebound": lambda angle: in_rebound(position, mass, angle),
@@ -165,10 +166,13 @@ def tree_peers(position: Any, mass: Any, exact: Any, error: float) -> dict[str, 
     peers = {}
     for name, make in makers.items():
         for angle in np.arange(1.2, 0.1, -0.1) if libraries.optional(name) else ():
-            call = make(float(angle))
-            if error_of(call(), exact) < error and name in peers:
+            call, start = make(float(angle)), time.perf_counter()
+            is_accurate = error_of(call(), exact) < error
+            if is_accurate and name in peers:
                 break
             peers[name] = call
+            if angle < 1.15 and time.perf_counter() - start > 10:  # it only gets slower
+                break
     return peers
 
 

@@ -133,7 +133,8 @@ if(CUDAToolkit_FOUND)
   target_link_libraries(abreast_cuda PRIVATE
     abreast_cuda_compiler CUDA::cuda_driver CUDA::cufft CUDA::cublas CUDA::cublasLt
     CUDA::cusolver)
-  target_link_options(abreast_cuda PRIVATE LINKER:-z,defs,--as-needed)
+  # The new tags let LD_LIBRARY_PATH pick another toolkit than the one that it was built with.
+  target_link_options(abreast_cuda PRIVATE LINKER:-z,defs,--as-needed,--enable-new-dtags)
 
   foreach(name nvJitLink nvrtc cublasLt cublas cufft cusparse cusolver)
     file(REAL_PATH ${CUDA_${name}_LIBRARY} path)

@@ -18,6 +18,8 @@ add_executable(core_tests
   core/balancing_test.cpp core/bench_advice_test.cpp core/devices_test.cpp core/faults_test.cpp
   core/ferry_test.cpp core/npy_test.cpp core/random_test.cpp
   core/report_test.cpp core/schedule_test.cpp core/support_test.cpp)
+compile_by_folders(array_tests)
+compile_by_folders(core_tests)
 target_link_libraries(array_tests PRIVATE test_main)
 target_link_libraries(core_tests PRIVATE test_main abreast_bench_formats)
 

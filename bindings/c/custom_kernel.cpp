@@ -7,7 +7,7 @@ using namespace abreast::c;  // NOLINT(google-build-using-namespace)
 
 namespace {
 
-using State = std::shared_ptr<void>;
+using DeviceState = std::shared_ptr<void>;
 using Role = KernelArgument::Role;
 
 CustomKernel::Callback callback_of(int (*function)(const abreast_piece*, void*),
@@ -16,7 +16,7 @@ CustomKernel::Callback callback_of(int (*function)(const abreast_piece*, void*),
   return [=](const Piece& piece) {
     detail::SmallVector<void*, 8> data;
     for (const Piece::Argument& argument : piece.arguments) data.push_back(argument.first);
-    void* state = definition.setup != nullptr ? piece.state<State>().get() : nullptr;
+    void* state = definition.setup != nullptr ? piece.state<DeviceState>().get() : nullptr;
     const abreast_piece rows = {piece.offset, piece.count,
                                 data.data(),  piece.gpu.value_or(ABREAST_HOST),
                                 piece.stream, state};
@@ -37,7 +37,7 @@ CustomKernel kernel_of(const abreast_kernel_definition& given) {
       void* state = nullptr;
       require_success(
           given.setup(site.gpu.value_or(ABREAST_HOST), site.stream, given.context, &state));
-      return given.free_state != nullptr ? State(state, given.free_state) : State(State(), state);
+      return given.free_state != nullptr ? DeviceState(state, given.free_state) : DeviceState(DeviceState(), state);
     };
   }
   return CustomKernel(std::move(definition));

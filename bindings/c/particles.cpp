@@ -88,13 +88,13 @@ Interaction interaction_of(const abreast_interaction& interaction) {
   return options_of(law);
 }
 
-State state_of(const abreast_state& state) {
+particles::State state_of(const abreast_state& state) {
   const auto unless_null = [](const abreast_array* x) {
     return x == nullptr ? std::nullopt : std::optional(of(x));
   };
   return {of(required(state.position, "the position")),
           unless_null(state.velocity),
-          state.mass != nullptr ? operand(state.mass) : State().mass,
+          state.mass != nullptr ? operand(state.mass) : particles::State().mass,
           unless_null(state.id),
           unless_null(state.density),
           unless_null(state.wall),
@@ -143,7 +143,7 @@ abreast_forces record_of(const Forces& found) {
 
 class OwnedState : public abreast_state {
  public:
-  explicit OwnedState(const State& state) : fields_(state.fields), box_(state.box) {
+  explicit OwnedState(const particles::State& state) : fields_(state.fields), box_(state.box) {
     const auto handle_of = [&](const auto& x) { return x ? &arrays_.emplace_back(*x) : nullptr; };
     position = handle_of(&state.position);
     velocity = handle_of(state.velocity);
@@ -165,7 +165,7 @@ class OwnedState : public abreast_state {
 
 class OwnedProblem : public abreast_problem {
  public:
-  explicit OwnedProblem(const Start& start)
+  explicit OwnedProblem(const particles::Start& start)
       : abreast_problem{&state_, {}, start.dt.value_or(0)},
         state_(start.state),
         interaction_(start.interaction) {

@@ -15,7 +15,7 @@ struct abreast_scope {  // NOLINT(readability-identifier-naming)
 
 namespace {
 
-abreast_device record_of(const DeviceInfo& info) {
+abreast_device record_of_device(const DeviceInfo& info) {
   return {info.name.c_str(),   info.kind.c_str(),  info.model.c_str(), info.unusable.c_str(),
           info.memory,         info.bandwidth,     info.float32_rate,  info.float64_rate,
           info.link_bandwidth, info.launch_seconds};
@@ -23,7 +23,7 @@ abreast_device record_of(const DeviceInfo& info) {
 
 struct OwnedDeviceList : abreast_device_list {
   explicit OwnedDeviceList(std::vector<DeviceInfo> found)
-      : infos(std::move(found)), records(infos, record_of) {
+      : infos(std::move(found)), records(infos, record_of_device) {
     devices = records.data();
     count = infos.size();
   }

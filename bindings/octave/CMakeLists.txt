@@ -54,6 +54,7 @@ if(ABREAST_OCTAVE)
   add_library(octave_objects OBJECT ${sources})
   target_include_directories(octave_objects SYSTEM PRIVATE ${octave_headers})
   target_link_libraries(octave_objects PRIVATE abreast fmt::fmt)
+  compile_by_folders(octave_objects)
   # The interpreter takes nine tenths of a call, so this only makes the build quicker.
   target_compile_options(octave_objects PRIVATE -O1)
   set_target_properties(octave_objects PROPERTIES CXX_VISIBILITY_PRESET hidden)

@@ -12,6 +12,7 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   arguments.cpp array.cpp creation.cpp custom_kernel.cpp dlpack.cpp elementwise.cpp indexing.cpp
   interpolation.cpp interpreter.cpp libraries.cpp module.cpp montecarlo.cpp numpy_arrays.cpp
   numpy_calls.cpp particles.cpp reductions.cpp reports.cpp runtime.cpp shapes.cpp)
+compile_by_folders(_core)
 target_link_libraries(_core PRIVATE abreast Python::NumPy)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN/lib")
 set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -39,7 +39,7 @@ class CallbackError : public std::runtime_error {
   std::shared_ptr<Kept> exception_;
 };
 
-void translate(const std::exception_ptr& exception, void* /*payload*/) {
+void translate_callback_error(const std::exception_ptr& exception, void* /*payload*/) {
   try {
     std::rethrow_exception(exception);
   } catch (const CallbackError& error) {
@@ -258,7 +258,7 @@ void calling(nb::handle kernel, const std::function<void()>& work) {
 }
 
 void bind_custom_kernel(Module& m) {
-  nb::register_exception_translator(translate);
+  nb::register_exception_translator(translate_callback_error);
   nb::module_::import_("os").attr("register_at_fork")(
       "before"_a = nb::cpp_function(CallUnderWay::let_others_finish));
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(CallUnderWay::stop_for_good));

@@ -10,11 +10,10 @@ namespace {
 
 constexpr int version = 1;
 
-std::string digest_of(const Checkpoint& checkpoint) {
+std::string digest_of_all(const Checkpoint& checkpoint) {
   const particles::State& state = checkpoint.state;
-  return cli::digest_of(
-      {state.position, state.velocity, *state.mass.array(), state.density},
-      fmt::format("{} {:a} {:a}", state.step, state.time, checkpoint.first_energy));
+  return digest_of({state.position, state.velocity, *state.mass.array(), state.density},
+                   fmt::format("{} {:a} {:a}", state.step, state.time, checkpoint.first_energy));
 }
 
 }  // namespace
@@ -28,7 +27,7 @@ void write_checkpoint(const std::filesystem::path& path, const std::string& run,
     file.set("Step", static_cast<double>(state.step), DType::int64);
     file.set("Time", state.time);
     file.set("FirstEnergy", checkpoint.first_energy);
-    file.set("Digest", digest_of(checkpoint));
+    file.set("Digest", digest_of_all(checkpoint));
     file.write("Position", state.position);
     if (state.velocity) file.write("Velocity", *state.velocity);
     file.write("Mass", *state.mass.array());
@@ -58,7 +57,7 @@ Checkpoint read_checkpoint(const std::filesystem::path& path, const std::string&
   state.velocity = file.read("Velocity");
   state.mass = file.read("Mass");
   if (file.has("Density")) state.density = file.read("Density");
-  if (file.text("Digest") != digest_of(checkpoint))
+  if (file.text("Digest") != digest_of_all(checkpoint))
     file.refuse("it is damaged; remove it to start the run again");
   return checkpoint;
 }

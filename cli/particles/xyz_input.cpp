@@ -97,7 +97,7 @@ std::size_t width_of(std::string_view quantity) {
 }
 
 /// Empty for one that is not used.
-std::string quantity_of(std::string_view property) {
+std::string quantity_of_property(std::string_view property) {
   const std::string name = detail::lower_case(property);
   if (name == "vel" || name == "velocity" || name == "velocities") return "velo";
   if (name == "masses") return "mass";
@@ -115,7 +115,7 @@ Properties read_properties(const TextReader& file, std::string text, Input& inpu
   Words unused;
   for (std::size_t i = 0; i < words.size(); i += 3) {
     const std::size_t width = file.count(words[i + 2], "a number of columns");
-    std::string quantity = quantity_of(words[i]);
+    std::string quantity = quantity_of_property(words[i]);
     if (quantity == "type" && words[i + 1] == "S") quantity = "species";
     if (quantity.empty() || !properties.used.emplace(quantity, properties.columns).second) {
       unused.push_back(words[i]);

@@ -90,7 +90,7 @@ class Kernel final : public Task {
   /// The results are float64 vectors, and the one output has the sums of their products in each
   /// block.
   bool is_gram = false;
-  static constexpr Index gram_block = 8192;
+  static constexpr Index gram_block = 4096;
   /// A GPU's thread keeps all sums in registers.
   static constexpr Index most_gram_vectors = 12;
 

@@ -9,7 +9,7 @@
 namespace abreast::detail {
 namespace {
 
-using Kind = Route::Action::Kind;
+using Doing = Route::Action::Kind;
 using Operand = Pipeline::Operand;
 using Stage = Pipeline::Stage;
 
@@ -61,7 +61,7 @@ class Tracer {
     return narrow(route_.slots.size() - 1);
   }
 
-  void add_move(Kind kind) {
+  void add_move(Doing kind) {
     route_.actions.push_back({kind, narrow(route_.moves.size() / rank_)});
   }
 
@@ -85,12 +85,12 @@ class Tracer {
     return rest == 0 ? std::optional(corner) : std::nullopt;
   }
 
-  bool add_window(Kind kind, const Layout& part, const Layout& whole) {
+  bool add_window(Doing kind, const Layout& part, const Layout& whole) {
     const std::optional<Shape> corner = corner_of(part, whole);
     if (!corner) return false;
-    if (kind == Kind::crop && part.size() == whole.size()) return true;
+    if (kind == Doing::crop && part.size() == whole.size()) return true;
     // What is cropped on the way in is never computed, so it could not be stored.
-    const bool leads_to_whole = kind == Kind::crop && is_before_transforms();
+    const bool leads_to_whole = kind == Doing::crop && is_before_transforms();
     if (leads_to_whole && has_stored_) return false;
     has_window_ |= !is_before_transforms();
     add_move(kind);
@@ -105,16 +105,16 @@ class Tracer {
   void hold(const Operand& result) {
     held_ = &result;
     if (result.is_scratch) return;
-    route_.actions.push_back({Kind::store, add_slot(result)});
+    route_.actions.push_back({Doing::store, add_slot(result)});
     has_stored_ = true;
   }
 
   bool follow_call(const Stage& stage) {
     const Operand& input = stage.operands[0];
     if (stage_ == 0) {
-      route_.actions.push_back({Kind::load, add_slot(input)});
+      route_.actions.push_back({Doing::load, add_slot(input)});
     } else if (held_ == nullptr || !held_->shares_array_with(input) ||
-               !add_window(Kind::crop, input.layout, held_->layout)) {
+               !add_window(Doing::crop, input.layout, held_->layout)) {
       return false;
     }
     const auto* roll = dynamic_cast<const Roll*>(stage.task.get());
@@ -125,7 +125,7 @@ class Tracer {
   }
 
   bool follow_roll(const Roll& roll, const Layout& layout) {
-    add_move(Kind::roll);
+    add_move(Doing::roll);
     for (std::size_t axis = 0; axis < rank_; ++axis) {
       const Index extent = layout.shape[layout.rank() - rank_ + axis];
       const Index shift = roll.shift(rank_ - 1 - axis);
@@ -144,7 +144,7 @@ class Tracer {
       return false;
     }
     route_.actions.push_back(
-        {Kind::transform, narrow(transform->form().kind == Transform::Kind::forward ? 0 : 1)});
+        {Doing::transform, narrow(transform->form().kind == Transform::Kind::forward ? 0 : 1)});
     ++route_.transforms;
     first_of_site_ = stage_;
     return true;
@@ -178,7 +178,7 @@ class Tracer {
     });
   }
 
-  Route::Action action_for(Kind kind, const Kernel& kernel) {
+  Route::Action action_for(Doing kind, const Kernel& kernel) {
     const Route::Action action = {kind, narrow(route_.bindings.size()), narrow(stage_),
                                   narrow(route_.constants)};
     route_.constants += static_cast<int>(kernel.constants.size());
@@ -192,18 +192,18 @@ class Tracer {
     const bool is_filled_in =
         result != nullptr && writer_in(route_.stages[stage_ + 1], *result) != nullptr;
     if (is_filled_in) {
-      background_ = action_for(Kind::pad, kernel);
+      background_ = action_for(Doing::pad, kernel);
       return stage_ == 0 && stage.operands.size() == 1;
     }
     const bool is_padded = background_ && stage_ == 1;
     const std::size_t inputs = stage.operands.size() - kernel.results.size();
-    Route::Action action = action_for(Kind::map, kernel);
+    Route::Action action = action_for(Doing::map, kernel);
     bool takes_value = false;
     for (std::size_t i = 0; i < inputs; ++i) {
       const Operand& input = stage.operands[i];
       const bool is_value = held_ != nullptr && !takes_value && held_->shares_array_with(input) &&
                             !is_gathered(kernel, i);
-      if (is_value ? !add_window(Kind::crop, input.layout, held_->layout) : !can_load(input))
+      if (is_value ? !add_window(Doing::crop, input.layout, held_->layout) : !can_load(input))
         return false;
       takes_value |= is_value;
       route_.bindings.push_back(is_value ? Route::none : add_slot(input));
@@ -227,7 +227,7 @@ class Tracer {
 
   bool pad(const Operand& part, Route::Action background) {
     const Operand& whole = route_.stages[0].operands[0];
-    if (!part.shares_array_with(whole) || !add_window(Kind::pad, part.layout, whole.layout))
+    if (!part.shares_array_with(whole) || !add_window(Doing::pad, part.layout, whole.layout))
       return false;
     background.first = route_.actions.back().first;
     route_.actions.back() = background;

@@ -11,8 +11,6 @@
 namespace abreast::detail {
 namespace {
 
-constexpr std::string_view name = "check";
-
 /// As int64, and anything if `place` is past the end.
 Array element_at(Array x, const Array& place) {
   const Index count = x.size();
@@ -28,7 +26,7 @@ Array element_at(Array x, const Array& place) {
 }  // namespace
 
 Array places_in(const Shape& shape) {
-  return positions(shape, dense_strides(shape, axis_order(shape.size())), name);
+  return positions(shape, dense_strides(shape, axis_order(shape.size())), "check");
 }
 
 std::string describe_index(Index flat, Shape shape) {
@@ -69,7 +67,7 @@ Array look_for(Array bad, Array culprits, Complaint complaint, Check& check) {
 
 Array checked(Array x, Check check) {
   if (check.searches.empty()) return copy(std::move(x), Order::row_major);
-  View result = new_view(x.shape(), x.dtype(), axis_order(x.ndim()), name);
+  View result = new_view(x.shape(), x.dtype(), axis_order(x.ndim()), "check");
   record_copy(result, {std::move(x).view()}, std::make_shared<Check>(std::move(check)));
   return Array(std::move(result));
 }

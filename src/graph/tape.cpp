@@ -183,32 +183,38 @@ std::vector<const Node*> Tape::calls_for(std::span<const Array> outputs) const {
   return calls;
 }
 
-std::vector<Array> Tape::replay(std::span<const Array> inputs, std::vector<Operand> values,
-                                std::span<const Array> outputs) const {
-  struct Value {
-    std::shared_ptr<Storage> storage;
-    std::optional<Scalar> number;
-    int uses_left = 0;
+Tape::Replay::Replay(const Tape& tape, std::span<const Array> inputs,
+                     std::span<const Array> outputs)
+    : tape_(tape), calls_(tape.calls_for(outputs)), uses_(tape.storage_count()) {
+  const auto use = [&](const View& view) {
+    if (const auto number = numbers_.emplace_back(tape.number_of(view))) ++uses_[*number];
   };
-  std::vector<Value> now(storages_.size());
-  const auto value_of = [&](const View& view) {
-    const std::optional<std::size_t> number = number_of(view);
-    return number ? &now[*number] : nullptr;
-  };
-  const std::vector<const Node*> calls = calls_for(outputs);
-  for (const Array& output : outputs) ++value_of(output.view())->uses_left;
-  for (const Node* call : calls) {
-    for (const Port& port : call->ports) {
-      if (Value* value = value_of(port.view)) ++value->uses_left;
-    }
+  for (const Node* call : calls_) {
+    for (const Port& port : call->ports) use(port.view);
   }
-  for (auto [input, given] : std::views::zip(inputs, values)) {
-    Value& value = *value_of(input.view());
+  for (const Array& output : outputs) use(outputs_.emplace_back(output.view()));
+  for (const Array& input : inputs) inputs_.push_back(tape.number_of_traced(input.view()));
+}
+
+std::vector<Array> Tape::Replay::operator()(std::vector<Operand> values) const {
+  struct Value {
+    int uses_left;
+    std::shared_ptr<Storage> storage = nullptr;
+    std::optional<Scalar> number = std::nullopt;
+  };
+  std::vector<Value> now(uses_.begin(), uses_.end());
+  auto number = numbers_.begin();
+  const auto next_value = [&] {
+    const std::optional<std::size_t> own = *number++;
+    return own ? &now[*own] : nullptr;
+  };
+  for (auto [input, given] : std::views::zip(inputs_, values)) {
+    Value& value = now[input];
     if (value.uses_left == 0) continue;
     if (given.array() == nullptr) {
       value.number = *given.scalar();
     } else {
-      const bool is_written = storages_[&value - now.data()].is_written;
+      const bool is_written = tape_.storages_[input].is_written;
       value.storage = (is_written ? copy(*given.array()) : *given.array()).view().storage;
     }
   }
@@ -222,14 +228,14 @@ std::vector<Array> Tape::replay(std::span<const Array> inputs, std::vector<Opera
     }
     view.storage = --value.uses_left == 0 ? std::move(value.storage) : value.storage;
   };
-  for (const Node* call : calls) {
+  for (const Node* call : calls_) {
     Node node = *call;
     const bool takes_numbers = node.kind == Node::Kind::map || node.kind == Node::Kind::routine;
     for (Port& port : node.ports) {
-      Value* value = value_of(port.view);
+      Value* value = next_value();
       if (value == nullptr) continue;
       if (value->number && takes_numbers) {
-        port = constant_port(*value->number, port.view.dtype, subject_.operation);
+        port = constant_port(*value->number, port.view.dtype, tape_.subject_.operation);
       } else {
         redirect(port.view, *value);
       }
@@ -237,8 +243,8 @@ std::vector<Array> Tape::replay(std::span<const Array> inputs, std::vector<Opera
     Queue::of_this_thread().record(std::move(node));
   }
   std::vector<Array> results;
-  for (View view : outputs | std::views::transform([](const Array& x) { return x.view(); })) {
-    redirect(view, *value_of(view));
+  for (View view : outputs_) {
+    redirect(view, *next_value());
     results.emplace_back(std::move(view));
   }
   return results;

@@ -66,10 +66,24 @@ class Tape {
   Index groups_read() const { return groups_read_; }
   std::size_t storage_count() const { return storages_.size(); }
 
-  /// Records those calls afresh, with `values` for the `inputs`. An array there must be row-major
-  /// and all of its storage, and is not changed.
-  std::vector<Array> replay(std::span<const Array> inputs, std::vector<Operand> values,
-                            std::span<const Array> outputs) const;
+  /// Records those calls afresh, any number of times. The tape must outlive it.
+  class Replay {
+   public:
+    Replay(const Tape& tape, std::span<const Array> inputs, std::span<const Array> outputs);
+
+    /// An array among the `values` for the inputs must be row-major and all of its storage, and is
+    /// not changed.
+    std::vector<Array> operator()(std::vector<Operand> values) const;
+
+   private:
+    const Tape& tape_;
+    std::vector<const Node*> calls_;
+    std::vector<View> outputs_;
+    std::vector<std::size_t> inputs_;
+    /// Of each port of the calls, and then of each output.
+    std::vector<std::optional<std::size_t>> numbers_;
+    std::vector<int> uses_;  ///< of each storage
+  };
 
  private:
   class Marker;

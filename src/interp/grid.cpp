@@ -20,8 +20,6 @@ using Kind = Error::Kind;
 using Method = Interpolator::Method;
 using Outside = Interpolator::Outside;
 
-constexpr std::string_view name = "Interpolator";
-
 static_assert(Interpolator::most_dims == kernels::most_grid_dims);
 
 /// Offsets into a table have 32 bits, and a cell's number is stored as a float.
@@ -71,9 +69,10 @@ kernels::GridAxis<T> add_axis(std::span<const double> knots, std::vector<T>& lis
 }  // namespace
 
 void KnotGrid::require_real(const Array& x, std::string_view what) {
-  require_value(x, name);
+  require_value(x, interpolator_name);
   if (is_complex(x.dtype()))
-    fail(Kind::type, "{}: the {} must be real, not {}", name, what, to_string(x.dtype()));
+    fail(Kind::type, "{}: the {} must be real, not {}", interpolator_name, what,
+         to_string(x.dtype()));
 }
 
 KnotGrid::KnotGrid(const std::vector<Array>& axes, const Array& values, Method method,
@@ -86,21 +85,21 @@ KnotGrid::KnotGrid(const std::vector<Array>& axes, const Array& values, Method m
       shape_(values.shape()) {
   require_real(values, "values");
   if (axes.empty() || axes.size() > Interpolator::most_dims)
-    fail(Kind::value, "{}: a grid has 1 to {} axes, not {}", name, Interpolator::most_dims,
-         axes.size());
+    fail(Kind::value, "{}: a grid has 1 to {} axes, not {}", interpolator_name,
+         Interpolator::most_dims, axes.size());
   Shape lengths;
   for (const Array& knots : axes) {
     require_real(knots, "knots");
     if (knots.ndim() != 1 || knots.size() == 0 || knots.size() > most_knots) {
-      fail(Kind::value, "{}: axis {} must be a vector of 1 to {} knots, and has the shape {}", name,
-           lengths.size(), most_knots, to_string(knots.shape()));
+      fail(Kind::value, "{}: axis {} must be a vector of 1 to {} knots, and has the shape {}",
+           interpolator_name, lengths.size(), most_knots, to_string(knots.shape()));
     }
     lengths.push_back(knots.size());
   }
   if (!std::ranges::starts_with(shape_, lengths) || values.size() == 0) {
     fail(Kind::value,
-         "{}: values of the shape {} do not fill the grid, whose axes have the lengths {}", name,
-         to_string(shape_), to_string(lengths));
+         "{}: values of the shape {} do not fill the grid, whose axes have the lengths {}",
+         interpolator_name, to_string(shape_), to_string(lengths));
   }
   value_shape_ = {shape_.begin() + lengths.size(), shape_.end()};
   width_ = product(value_shape_);
@@ -108,8 +107,8 @@ KnotGrid::KnotGrid(const std::vector<Array>& axes, const Array& values, Method m
   const Index lists = 19 * std::ranges::fold_left(lengths, 256, std::plus());
   if (values.size() + lists > most_elements || width_ > most_elements / std::ssize(axes)) {
     fail(Kind::value,
-         "{}: a table of the shape {} is too large: with its axes it may have {} elements", name,
-         to_string(shape_), most_elements);
+         "{}: a table of the shape {} is too large: with its axes it may have {} elements",
+         interpolator_name, to_string(shape_), most_elements);
   }
   for (const Array& knots : axes) axes_.push_back(checked_axis(knots, axes_.size()));
   header_ = dtype_ == DType::float32 ? make_header<float>() : make_header<double>();
@@ -124,15 +123,15 @@ KnotGrid::Axis KnotGrid::checked_axis(const Array& given, std::size_t number) co
   };
   for (const auto [i, knot] : std::views::enumerate(knots)) {
     if (!std::isfinite(rounded(knot)))
-      fail(Kind::value, "{}: knot {} of axis {} is {}, and must be a finite {}", name, i, number,
-           knot, to_string(dtype_));
+      fail(Kind::value, "{}: knot {} of axis {} is {}, and must be a finite {}", interpolator_name,
+           i, number, knot, to_string(dtype_));
   }
   for (std::size_t i = 1; i < knots.size(); ++i) {
     const double gap =
         rounded(rounded(knots[i]) - rounded(knots[i - 1])) * (axis.descends ? -1 : 1);
     if (gap > 0 && std::isfinite(gap)) continue;
-    fail(Kind::value, "{}: knots {} and {} of axis {}, which are {} and {}, {}", name, i - 1, i,
-         number, knots[i - 1], knots[i],
+    fail(Kind::value, "{}: knots {} and {} of axis {}, which are {} and {}, {}", interpolator_name,
+         i - 1, i, number, knots[i - 1], knots[i],
          knots[i] == knots[i - 1] ? "repeat"
          : gap < 0 ? "are not sorted like the ends of the axis"
                    : fmt::format("are too {} for {}", gap == 0 ? "close" : "far apart",
@@ -145,7 +144,7 @@ KnotGrid::Axis KnotGrid::checked_axis(const Array& given, std::size_t number) co
     fail(Kind::value,
          "{}: axis {}, from {} to {}, is too far from 0 for a float32 table: subtract an offset "
          "from the knots and points, or give float64 values",
-         name, number, knots.front(), knots.back());
+         interpolator_name, number, knots.front(), knots.back());
   }
   std::ranges::transform(knots, knots.begin(), rounded);
   if (axis.descends) std::ranges::reverse(knots);
@@ -180,7 +179,7 @@ Array KnotGrid::spline_coefficients(const Array& values) const {
   std::vector<double> numbers = values.to_vector<double>();
   if (!std::ranges::all_of(numbers, [](double x) { return std::isfinite(x); }))
     fail(Kind::value, "{}: a cubic spline needs finite values, since each one reaches all of it",
-         name);
+         interpolator_name);
   Index inner = std::ssize(numbers);
   for (const Axis& axis : axes_) {
     const Index block = inner;
@@ -202,7 +201,7 @@ Array KnotGrid::spline_coefficients(const Array& values) const {
 Array KnotGrid::table_of(const Array& values) const {
   require_real(values, "values");
   if (values.shape() != shape_)
-    fail(Kind::value, "{}: the values have the shape {}, and must keep {}", name,
+    fail(Kind::value, "{}: the values have the shape {}, and must keep {}", interpolator_name,
          to_string(values.shape()), to_string(shape_));
   Array ascending = values;
   for (const auto& [d, axis] : std::views::enumerate(axes_)) {
@@ -221,11 +220,12 @@ Error KnotGrid::stray_error(const std::string& point, int axis,
     return dtype_ == DType::float32 ? fmt::to_string(static_cast<float>(x)) : fmt::to_string(x);
   };
   const std::vector<double>& knots = axes_[axis].knots;
-  return {Kind::value, fmt::format("{}: {} is off the grid: its coordinate{} is not between {} and "
-                                   "{}, the ends of axis {} (counting from 0). "
-                                   "To allow that, set outside to nan, clamp or extrapolate",
-                                   name, point, coordinate ? " " + shown(*coordinate) : "",
-                                   shown(knots.front()), shown(knots.back()), axis)};
+  return {Kind::value,
+          fmt::format("{}: {} is off the grid: its coordinate{} is not between {} and "
+                      "{}, the ends of axis {} (counting from 0). "
+                      "To allow that, set outside to nan, clamp or extrapolate",
+                      interpolator_name, point, coordinate ? " " + shown(*coordinate) : "",
+                      shown(knots.front()), shown(knots.back()), axis)};
 }
 
 template <class Coordinate>

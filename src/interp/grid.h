@@ -9,6 +9,9 @@
 
 namespace abreast::detail {
 
+/// For errors.
+inline constexpr std::string_view interpolator_name = "Interpolator";
+
 /// All that is known of an interpolator but its values.
 class KnotGrid {
  public:

@@ -25,14 +25,13 @@ namespace {
 
 using Kind = Error::Kind;
 
-constexpr std::string_view name = "Interpolator";
-
 template <class Enum>
 Enum named(std::string_view given, std::string_view what,
            std::initializer_list<std::string_view> names) {
   const auto* found = std::ranges::find(names, given);
   if (found == names.end())
-    fail(Kind::value, "{}: {} is one of {}, not '{}'", name, what, fmt::join(names, ", "), given);
+    fail(Kind::value, "{}: {} is one of {}, not '{}'", interpolator_name, what,
+         fmt::join(names, ", "), given);
   return static_cast<Enum>(found - names.begin());
 }
 
@@ -92,7 +91,7 @@ struct Interpolator::State {
   HostWork work_of(const Batch& batch) const {
     if (batch.dtype != grid.dtype())
       fail(Kind::type, "{}: points and results in host memory must be {} like the table, not {}",
-           name, to_string(grid.dtype()), to_string(batch.dtype));
+           interpolator_name, to_string(grid.dtype()), to_string(batch.dtype));
     const HostWork work = {&grid,
                            &recipe(batch.want),
                            nullptr,
@@ -104,17 +103,18 @@ struct Interpolator::State {
       fail(Kind::value,
            "{}: each point has {} coordinates and {} results, which does not fit {} coordinates "
            "and room for {} results",
-           name, grid.dims(), work.results_each(), batch.points_size, batch.results_size);
+           interpolator_name, grid.dims(), work.results_each(), batch.points_size,
+           batch.results_size);
     }
     if (work.count == 0) return work;
     if (batch.points == nullptr || batch.results == nullptr)
-      fail(Kind::value, "{}: a pointer is null", name);
+      fail(Kind::value, "{}: a pointer is null", interpolator_name);
     const auto bytes = [&](const void* first, Index size) {
       const auto begin = static_cast<Index>(reinterpret_cast<Address>(first));
       return Range{begin, begin + size * itemsize(batch.dtype)};
     };
     if (bytes(batch.points, batch.points_size).overlaps(bytes(batch.results, batch.results_size)))
-      fail(Kind::value, "{}: the results would overwrite the points", name);
+      fail(Kind::value, "{}: the results would overwrite the points", interpolator_name);
     return work;
   }
 
@@ -140,7 +140,7 @@ struct Interpolator::State {
       has_nan =
           compute(work_of({first, points.size(), results, product(shape), grid.dtype(), want}));
     };
-    Array result = import_array(shape, grid.dtype(), Order::row_major, fill, name);
+    Array result = import_array(shape, grid.dtype(), Order::row_major, fill, interpolator_name);
     return has_nan && grid.refuses_strays() ? std::nullopt : std::optional(std::move(result));
   }
 
@@ -175,7 +175,7 @@ Shape Interpolator::result_shape(Shape points, Want want) const {
     if (points.empty() || points.back() != dims()) {
       fail(Kind::value,
            "{}: the last axis of the points must have their {} coordinates, and their shape is {}",
-           name, dims(), to_string(points));
+           interpolator_name, dims(), to_string(points));
     }
     points.pop_back();
   }
@@ -184,7 +184,7 @@ Shape Interpolator::result_shape(Shape points, Want want) const {
 }
 
 Array Interpolator::operator()(Array points, Want want) const {
-  require_value(points, name);
+  require_value(points, interpolator_name);
   const Shape shape = result_shape(points.shape(), want);
   if (std::optional<Array> result = state_->try_on_host(points, shape, want))
     return *std::move(result);
@@ -199,12 +199,12 @@ Array Interpolator::at_coordinates(std::vector<Array> coordinates, Want want) co
   const KnotGrid& grid = state_->grid;
   if (std::ssize(coordinates) != dims())
     fail(Kind::value, "{}: the grid has {} axes, and needs as many arrays of coordinates, not {}",
-         name, dims(), coordinates.size());
+         interpolator_name, dims(), coordinates.size());
   Shape shape;
   for (Array& x : coordinates) {
     KnotGrid::require_real(x, "points");
     if (x.dtype() != dtype()) x = astype(std::move(x), dtype());
-    shape = broadcast_shapes(shape, x.shape(), name);
+    shape = broadcast_shapes(shape, x.shape(), interpolator_name);
   }
   const auto whole = std::ranges::find(coordinates, shape, &Array::shape);
   Shape order = whole != coordinates.end() ? memory_order(whole->view()) : axis_order(shape.size());
@@ -246,7 +246,7 @@ Array Interpolator::at_coordinates(std::vector<Array> coordinates, Want want) co
     for (Array& x : coordinates) x = expand_dims(std::move(x), -1);
   }
   if (recipe.has_components)
-    coordinates.insert(coordinates.begin(), positions(shape, strides, name));
+    coordinates.insert(coordinates.begin(), positions(shape, strides, interpolator_name));
   return record_routine(
       recipe.routine, table, coordinates, shape, order,
       check.searches.empty() ? nullptr : std::make_shared<Check>(std::move(check)));
@@ -258,7 +258,7 @@ double Interpolator::at(std::span<const double> point) const {
     fail(Kind::value,
          "{}: this call takes the {} coordinates of a point and gives one value, but it got {} and "
          "the table has {} at each point",
-         name, dims(), point.size(), state.grid.width());
+         interpolator_name, dims(), point.size(), state.grid.width());
   }
   const double value = state.at_point(state.latest.on_host(1).elements, point.data());
   if (std::isnan(value) && state.grid.refuses_strays()) state.grid.refuse_strays(point.data(), 1);

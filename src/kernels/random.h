@@ -103,13 +103,13 @@ template <class T, int count>
 T exponential_of(uint64 bits) {
   using Word = Wrapping<T>;
   constexpr int digits = fraction_bits<T>;
-  constexpr uint64 last = uint64(1) << (63 - (count - digits));
-  const T u =
-      math::fma(from_one_to_two<T>((bits << digits & (0 - last)) | last), unit_in_last_place<T>,
-                from_one_to_two<T>(bits) - (1 + unit_in_last_place<T>));
+  constexpr Word last = Word(1) << (2 * digits - count - 1);
+  const Word one = with_bits_of<Word>(T(1));
+  const Word rest = (Word(bits << digits >> (64 - digits)) & (0 - last)) | (one | last);
+  const T u = math::fma(with_bits_of<T>(rest), unit_in_last_place<T>,
+                        from_one_to_two<T>(bits) - (1 + unit_in_last_place<T>));
 
   // u = (1 + f) / 2^k, with 1 + f between the roots of 1/2 and 2.
-  const Word one = with_bits_of<Word>(T(1));
   const Word below_root_of_two = with_bits_of<Word>(T(0x1.6a09e667f3bcdp0)) - with_bits_of<Word>(u);
   const Word k = below_root_of_two >> digits;
   const T f = with_bits_of<T>(with_bits_of<Word>(u) + (k << digits)) - 1;
@@ -130,6 +130,21 @@ T exponential_of(uint64 bits) {
                                0.15331721600556042, 0.14616449685043406);
   }
   return math::fma(halvings, T(0x1.62e42fefa39efp-1), -logarithm);
+}
+
+/// The correctly rounded root of 0, or of a number far from the limits of its type.
+template <class T>
+T root_of_moderate(T a) {
+#ifdef __CUDACC_RTC__
+  // The steps of CUDA's own, without its branch for other numbers.
+  if constexpr (sizeof(T) == 4) {
+    T inverse;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(a + 0x1p-100F));
+    const T root = a * inverse;
+    return math::fma(math::fma(-root, root, a), inverse / 2, root);
+  }
+#endif
+  return math::sqrt(a);
 }
 
 /// The bit of a half of a block that gives a pair of normals its sign.
@@ -159,7 +174,7 @@ Complex<T> normals(Block block) {
   constexpr bool is_single = sizeof(T) == 4;
   const uint64 bits = half_of(block, half);
   const uint64 angle = is_single ? bits << 40 : half_of(block, 1);
-  const T length = math::sqrt(2 * exponential_of<T, (is_single ? 40 : 64)>(bits));
+  const T length = root_of_moderate(2 * exponential_of<T, (is_single ? 40 : 64)>(bits));
   const auto sign = Wrapping<T>((angle & uint64(1) << 63) >> (is_single ? 32 : 0));
   const T radius = with_bits_of<T>(with_bits_of<Wrapping<T>>(length) ^ sign);
 

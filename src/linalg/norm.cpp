@@ -14,8 +14,6 @@ using namespace detail;  // NOLINT(google-build-using-namespace)
 
 namespace {
 
-constexpr std::string_view name = "vector_norm";
-
 // All of these keep the reduced axes. Each reduction converts the elements anew, so that the
 // conversion is fused into it and never stored.
 
@@ -71,6 +69,7 @@ Array norm_of_order(const Array& x, const Axes& axes, double order) {
 }  // namespace
 
 Array vector_norm(Array x, const Axes& axes, bool keepdims, double order) {
+  constexpr std::string_view name = "vector_norm";
   require_value(x, name);
   const Shape reduced = checked_axes(axes, x.ndim(), name);
   if (std::isnan(order)) fail(Error::Kind::value, "vector_norm: the order is NaN");

@@ -14,14 +14,13 @@ namespace abreast {
 namespace detail {
 namespace {
 
-constexpr std::string_view name = "regress";
 constexpr std::size_t most_vectors = 500;
 
 void fit_on_cpu(const Fit& /*fit*/, const Launch& launch) {
   [[maybe_unused]] const StandardFloatMode mode;
   const auto elements = [&](int k) { return pointer_to<double>(launch.arguments[k].address()); };
-  const kernels::Elimination work = {elements(0), elements(1), elements(2),
-                                     launch.arguments[0].layout->shape[1]};
+  const Shape& shape = launch.arguments[0].layout->shape;
+  const kernels::Elimination work = {elements(0), elements(1), elements(2), shape[2], shape[1]};
   work.solve(0, 1, [] {});
 }
 
@@ -42,7 +41,7 @@ Array by_products_of_matrices(const std::vector<Array>& vectors, Index length) {
          of_blocks(length - length % block, {1, length % block});
 }
 
-/// The sum of the products of each two, as a matrix that is one row.
+/// Some matrices that add up to the sums of the products of each two.
 Array sums_of_products(std::vector<Array> vectors, Index length) {
   const Index count = std::ssize(vectors);
   if (length == 0) return zeros({1, count, count});
@@ -50,9 +49,11 @@ Array sums_of_products(std::vector<Array> vectors, Index length) {
   Array blocks = empty({divide_up(length, Kernel::gram_block), count, count});
   Node node = {.kind = Node::Kind::gram};
   node.ports.push_back({blocks.view(), Access::write});
-  for (Array& vector : vectors) node.ports.push_back({fitted(std::move(vector), {length}, name)});
+  for (Array& vector : vectors)
+    node.ports.push_back({fitted(std::move(vector), {length}, "regress")});
   Queue::of_this_thread().record(std::move(node));
-  return sum(std::move(blocks), 0, /*keepdims=*/true);
+  constexpr Index most_for_fit = 65536;
+  return blocks.size() <= most_for_fit ? blocks : sum(std::move(blocks), 0, /*keepdims=*/true);
 }
 
 }  // namespace
@@ -73,23 +74,24 @@ Array linalg::regress(std::vector<Array> vectors, Array values) {
   vectors.push_back(std::move(values));
   Shape shape = {1};
   for (const Array& vector : vectors) {
-    require_value(vector, name);
-    check_conversion(vector.dtype(), DType::float64, name);
+    require_value(vector, "regress");
+    check_conversion(vector.dtype(), DType::float64, "regress");
     if (vector.ndim() > 1)
       fail(Error::Kind::value, "regress: the shape {} is not that of a vector",
            to_string(vector.shape()));
-    shape = broadcast_shapes(shape, vector.shape(), name);
+    shape = broadcast_shapes(shape, vector.shape(), "regress");
   }
   const Index count = std::ssize(vectors);
   Array products = sums_of_products(std::move(vectors), shape[0]);
   const Array weights = empty({1, count - 1});
   Cost cost;
   cost.add_operations(DType::float64, static_cast<double>(count * count * count), /*slowness=*/100);
-  record_call(std::make_shared<Fit>(),
-              {{std::move(products).view()},
-               {empty({1, count, count}).view(), Access::write},
-               {weights.view(), Access::write}},
-              cost);
+  record_call(
+      std::make_shared<Fit>(),
+      {{expand_dims(std::move(products), 0).view()},
+       {empty({1, 1 + kernels::Elimination::lanes_for(count), count, count}).view(), Access::write},
+       {weights.view(), Access::write}},
+      cost);
   return weights[0];
 }
 

@@ -127,10 +127,11 @@ Estimate estimate(const Array& samples, const EstimateOptions& options) {
   if (result.failed > 0) return result;
 
   const std::size_t count = options.controls.size();
-  std::vector<double> work(spread.products.size());
+  std::vector<double> work((1 + kernels::Elimination::lanes_for(std::ssize(vectors))) *
+                           spread.products.size());
   std::vector<double> weights(count);
   const kernels::Elimination fit = {spread.products.data(), work.data(), weights.data(),
-                                    std::ssize(vectors)};
+                                    std::ssize(vectors), 1};
   fit.solve(0, 1, [] {});
   result.value = spread.means.back();
   Index freedom = result.groups - 1;

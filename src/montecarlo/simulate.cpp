@@ -4,6 +4,7 @@
 #include "abreast/creation.h"
 #include "abreast/elementwise.h"
 #include "abreast/joining.h"
+#include "graph/queue.h"
 #include "graph/unstored.h"
 #include "montecarlo/basis.h"
 #include "montecarlo/loop_kernel.h"
@@ -48,24 +49,30 @@ std::vector<State> run_in_kernels(const Model& model, State state, Range paths, 
 /// split as usual.
 std::vector<State> run_step_by_step(const Model& model, State state, Index first, Stops stops) {
   const StepDraws& draws = model.draws();
+  const Tape::Replay step(model.tape(), model.inputs(), model.outputs());
+  // A GPU makes a turn's draws again sooner than it stores and loads them.
+  const bool keeps_draws = Queue::of_this_thread().devices().is_host_alone();
+  std::vector<Array> for_even_step = draws.outputs(0);
+  if (keeps_draws) for_even_step.append_range(draws.outputs(1));
+  const Tape::Replay draw[] = {{draws.tape(), draws.inputs(), for_even_step},
+                               {draws.tape(), draws.inputs(), draws.outputs(1)}};
   const auto count = std::ssize(draws.taken());
   std::vector<State> states;
   std::vector<Array> drawn;
   for (Index i = 0; states.size() < stops.size(); ++i) {
     if (i == stops[states.size()]) states.push_back(state);
     if (i == stops.back()) break;
-    if (i % 2 == 0 && count > 0) {
-      std::vector<Array> wanted = draws.outputs(i);
-      if (i + 1 < stops.back()) wanted.append_range(draws.outputs(i + 1));
+    if (drawn.empty() && count > 0) {
       std::vector<Operand> numbers;
       numbers.emplace_back(arange(first, first + model.sampling().paths));
       numbers.emplace_back(i / 2);
-      drawn = draws.tape().replay(draws.inputs(), std::move(numbers), wanted);
+      drawn = draw[i % 2](std::move(numbers));
     }
     std::vector<Operand> values(std::from_range, std::views::as_rvalue(state));
     values.emplace_back(i);
-    values.append_range(std::views::as_rvalue(std::span(drawn).subspan(i % 2 * count, count)));
-    state = model.tape().replay(model.inputs(), std::move(values), model.outputs());
+    values.append_range(std::views::as_rvalue(std::span(drawn).first(count)));
+    drawn.erase(drawn.begin(), drawn.begin() + count);
+    state = step(std::move(values));
   }
   return states;
 }

@@ -12,11 +12,19 @@ namespace {
 using particles::Method;
 using Point = kernels::Quad<double>;
 
+constexpr double most_factor = 32;
+
 /// Rounding alone would use up a smaller tolerance.
 double least_tolerance(DType dtype) { return dtype == DType::float32 ? 1e-5 : 1e-12; }
 
 /// A body's walk takes as long as so many pairs, with its part of the building.
 double pairs_of_walk(double tolerance) { return 4000 * std::pow(1e-3 / tolerance, 0.4); }
+
+/// How much of the tolerated error one node may add, for smooth clouds to end at about half of it.
+/// The terms that a node leaves out cancel better the more bodies it has.
+double likely_factor(Index count, double tolerance) {
+  return std::clamp(0.4 * std::sqrt(static_cast<double>(count) * tolerance), 0.1, most_factor);
+}
 
 /// Puts all distances below 2^25 and all masses below 2.
 kernels::Units units_for(const kernels::Survey<double>::Sum& all, double softening) {
@@ -79,7 +87,10 @@ class Yardstick {
 class GravityForce final : public Force {
  public:
   GravityForce(Quotas quotas, const particles::Gravity& options, Index total)
-      : Force(std::move(quotas)), options_(options), total_(total) {}
+      : Force(std::move(quotas)),
+        options_(options),
+        total_(total),
+        strictness_{likely_factor(total, options.tolerance)} {}
 
   Block evaluate(Worker& worker, const Shard& shard, bool measures) override {
     const auto survey = worker.sum<kernels::Survey>(shard.count, shard.position());
@@ -105,7 +116,7 @@ class GravityForce final : public Force {
   /// How closely the tree is held to the tolerance. It is checked against exact sums now and then.
   struct Strictness {
     /// The error that a node may add, over the tolerated one.
-    double factor = 0.5;
+    double factor = 0;
     double typical_acceleration = 0;  ///< in the user's units, for G = 1
     Index uses = 0;
   };
@@ -131,7 +142,7 @@ class GravityForce final : public Force {
       const double error =
           strictness.factor * options_.tolerance * strictness.typical_acceleration / to_user;
       // Bodies that feel little are held to an angle, so that they too are about right.
-      const double angle = std::min(0.85 * std::pow(options_.tolerance / 1e-3, 0.1), 0.9);
+      const double angle = std::min(0.95 * std::pow(options_.tolerance / 1e-3, 0.1), 0.95);
       return tree.walk(worker, law, error, angle, measures, division());
     };
     if (strictness.uses++ % uses_between_checks != 0) return walk();
@@ -145,7 +156,8 @@ class GravityForce final : public Force {
           yardstick.error_of(worker, sums, tree.bodies().count) / (options_.tolerance * typical);
       // No walk does better than rounding, which is all that is left where the forces cancel.
       if (!std::isfinite(error) || strictness.factor < 1e-6) return sums;
-      strictness.factor = std::min(strictness.factor * std::clamp(aim / error, 0.1, 2.0), 4.0);
+      strictness.factor = std::min(
+          strictness.factor * std::clamp(std::pow(aim / error, 1.5), 0.02, 2.0), most_factor);
       if (error <= most_error) return sums;
     }
   }

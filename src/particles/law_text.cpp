@@ -119,6 +119,7 @@ class Writer {
   }
 
   std::string power(Value base, int halves) const {
+    if (halves == -3) return fmt::format("Lanes<V>::rsqrt_cubed(v{})", base);
     if (halves % 2 != 0 && halves < 0)
       return fmt::format("raised<{}>(Lanes<V>::rsqrt(v{}))", -halves, base);
     if (halves % 2 != 0)

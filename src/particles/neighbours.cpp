@@ -76,10 +76,12 @@ void Neighbours::find(const Worker& worker, const Shard& shard, double reach) {
       binning.grid.count() + 1,
       kernels::FindStarts{
           starts, worker.in_order(binning.cells.start(), sizeof(uint32), binning.order, all), all});
-  const Index stride = round_up(all, NeighbourLists::grain) + NeighbourLists::grain;
-  const Block coordinates = worker.allocate(3 * stride * itemsize(worker.dtype()));
-  const Block rows = worker.allocate_for<uint32>(stride);
-  worker.each<kernels::LineUp>(all, coordinates, stride, rows, shard.position(), binning.order);
+  const Index padded = round_up(all, NeighbourLists::block) + NeighbourLists::block;
+  const Index stride = worker.is_on_gpu() ? 1 : padded;
+  const Block coordinates = worker.allocate_quads(padded);
+  const Block rows = worker.allocate_for<uint32>(padded);
+  worker.each<kernels::LineUp>(all, coordinates, worker.is_on_gpu() ? 4 : 1, stride, rows,
+                               shard.position(), binning.order);
   binning.order = {};
 
   counts_ = worker.allocate_for<uint32>(count);

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "abreast/creation.h"
+#include "abreast/views.h"
 #include "graph/build.h"
 #include "graph/tape.h"
 #include "plan/assembler.h"
@@ -21,6 +22,12 @@ constexpr Index traced_pairs = 2;
       "pairwise: a law may use elementwise operations on the distance, the fields and numbers, but "
       "not {}",
       what);
+}
+
+/// From one pair's value to the next, or -1 unless there is one for each pair.
+Index stride_of(const View& view) {
+  if (view.size() != traced_pairs) return -1;
+  return view.strides[std::ranges::find(view.shape, traced_pairs) - view.shape.begin()];
 }
 
 class LawAssembler final : public Assembler {
@@ -45,8 +52,7 @@ class LawAssembler final : public Assembler {
 
  private:
   static void require_whole(const View& view) {
-    if (view.shape != Shape{traced_pairs} || view.strides != Shape{1})
-      refuse("slices, or arrays of other shapes");
+    if (stride_of(view) != 1) refuse("slices, or arrays of other shapes");
   }
 
   ValueId fetch(const Port& port) override {
@@ -56,10 +62,10 @@ class LawAssembler final : public Assembler {
       require_whole(view);
       return held->second;
     }
-    if (port.kind != Port::Kind::array || view.strides != Shape{0})
+    if (port.kind != Port::Kind::array || stride_of(view) != 0)
       refuse("other arrays: give those as fields");
     Constant constant = {};
-    Array(view)[0].copy_to(constant.data(), view.dtype);
+    reshape(Array(view), {-1})[0].copy_to(constant.data(), view.dtype);
     return emit_constant(constant, view.dtype);
   }
 

@@ -19,7 +19,7 @@ Arrays separate_arrays(int count, const Shape& shape, DType dtype) {
   return arrays;
 }
 
-Index total_rows(const StepRecord& step) {
+Index rows_in_all(const StepRecord& step) {
   const Integers rows = rows_of(step);
   return std::reduce(rows.begin(), rows.end());
 }
@@ -33,7 +33,7 @@ void expect_batches(int count, double tolerance, const std::function<Array(int)>
   });
   ASSERT_FALSE(steps.empty());
   for (const StepRecord& step : steps) {
-    EXPECT_EQ(total_rows(step), count) << step.name;
+    EXPECT_EQ(rows_in_all(step), count) << step.name;
     EXPECT_TRUE(!shares_are_pinned() || step.devices.size() == device_count()) << step.name;
   }
   for (int i = 0; i < count; ++i) {

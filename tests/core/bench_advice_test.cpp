@@ -9,11 +9,11 @@ namespace abreast::test {
 namespace {
 
 using namespace cli::bench;  // NOLINT(google-build-using-namespace)
-using Kind = Entrant::Kind;
+using Entry = Entrant::Kind;
 using testing::ElementsAre;
 using testing::Not;
 
-Curve curve(Kind kind, const std::string& device, const Doubles& seconds) {
+Curve curve(Entry kind, const std::string& device, const Doubles& seconds) {
   Curve curve = {{kind, device}, {}};
   for (Index size = 16; const double median : seconds) {
     curve.points.push_back({size, 1e9, 1e9, {.median = median}});
@@ -30,14 +30,14 @@ Contest contest(const std::string& job, const std::string& precision, const Doub
           job,
           precision,
           Extent::side,
-          {curve(Kind::host, "cpu", {1, 2, 4, 8}), curve(Kind::device, "cuda0", kept),
-           curve(Kind::with_copies, "cuda0", copied), curve(Kind::together, "", together)}};
+          {curve(Entry::host, "cpu", {1, 2, 4, 8}), curve(Entry::device, "cuda0", kept),
+           curve(Entry::with_copies, "cuda0", copied), curve(Entry::together, "", together)}};
 }
 
 /// A card that is weak at float64.
 Results gaming_machine() {
   const auto link = [](double seconds) {
-    return Contest{"copy", "", "", "", Extent::bytes, {curve(Kind::device, "cuda0", {seconds})}};
+    return Contest{"copy", "", "", "", Extent::bytes, {curve(Entry::device, "cuda0", {seconds})}};
   };
   return {
       "2027-01-01",
@@ -65,11 +65,11 @@ TEST(BenchAdvice, ADeviceWinsFromWhereItStaysAhead) {
 
 TEST(BenchAdvice, TheFasterOfTwoCardsIsChosen) {
   Contest two = contest("matmul", "float32", {0.5, 1, 2, 4}, {9}, {1});
-  two.curves.push_back(curve(Kind::device, "cuda1", {3, 3, 3, 3}));
-  EXPECT_EQ(choice_text(two, Kind::device), "cpu below 64×64, then cuda1");
-  EXPECT_EQ(choice_text(two, Kind::with_copies), "cpu");
+  two.curves.push_back(curve(Entry::device, "cuda1", {3, 3, 3, 3}));
+  EXPECT_EQ(choice_text(two, Entry::device), "cpu below 64×64, then cuda1");
+  EXPECT_EQ(choice_text(two, Entry::with_copies), "cpu");
   two.curves.erase(two.curves.begin());
-  EXPECT_EQ(choice_text(two, Kind::device), "cuda1");
+  EXPECT_EQ(choice_text(two, Entry::device), "cuda1");
 }
 
 TEST(BenchAdvice, ConclusionsSayWhichDeviceForWhat) {

@@ -116,6 +116,9 @@ def test_the_fortran_module(prefix, fortran_example, route):
             "_random",
             "_models",
             "_montecarlo",
+            "_forces",
+            "_states",
+            "_motion",
             "_runtime",
             "",
         ]

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -23,7 +24,9 @@ def environment(tmp_path_factory):
             [folder / "bin" / program, *arguments], cwd=folder, env=CLEAN, text=True
         )
 
-    run("pip", "wheel", "--no-deps", ROOT)
+    # Beside the main build, so that a compiler cache knows its files.
+    with tempfile.TemporaryDirectory(prefix="build-", dir=ROOT) as build:
+        run("pip", "wheel", "--no-deps", f"--config-settings=build-dir={build}", ROOT)
     run("pip", "install", *folder.glob("abreast-*.whl"))
     return run
 

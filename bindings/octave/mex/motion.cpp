@@ -172,7 +172,7 @@ Function reading_vectors(decltype(&abreast_simulation_position) read) {
       [=](const Call& call) { return transposed(make(read, run_of(call).handle.get())); });
 }
 
-mxArray* row_of(abreast_reals numbers) {
+mxArray* row_of_reals(abreast_reals numbers) {
   mxArray* row = mxCreateDoubleMatrix(1, static_cast<mwSize>(numbers.count), mxREAL);
   std::copy_n(numbers.values, numbers.count, mxGetPr(row));
   return row;
@@ -195,7 +195,7 @@ Record state_record(const abreast_state& state) {
   add("Wall", state.wall);
   if (state.fields.count > 0)
     record.emplace_back("Fields", object_of(hold(make(abreast_stack, state.fields, Index{0}))));
-  if (state.box.count > 0) record.emplace_back("Box", row_of(state.box));
+  if (state.box.count > 0) record.emplace_back("Box", row_of_reals(state.box));
   record.emplace_back("Time", state.time);
   record.emplace_back("Step", state.step);
   return record;
@@ -215,7 +215,7 @@ void diagnostics(Call& call) {
                  {"potential", found.potential},
                  {"energy", found.energy},
                  {"virial", found.virial},
-                 {"momentum", row_of({found.momentum, static_cast<std::size_t>(run.axes)})}}));
+                 {"momentum", row_of_reals({found.momentum, static_cast<std::size_t>(run.axes)})}}));
 }
 
 Record holding_record(const abreast_holding& held) {
@@ -246,7 +246,7 @@ Record interaction_record(const abreast_interaction& interaction) {
   const auto [length, speed, density, viscosity, diffusion, gravity] = *interaction.fluid;
   return {{"Force", "fluid"},          {"SmoothingLength", length}, {"SoundSpeed", speed},
           {"RestDensity", density},    {"Viscosity", viscosity},    {"Diffusion", diffusion},
-          {"Gravity", row_of(gravity)}};
+          {"Gravity", row_of_reals(gravity)}};
 }
 
 /// For a start that takes a size, one whole number as an option, and a precision.

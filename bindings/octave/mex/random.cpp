@@ -82,7 +82,7 @@ Array uniform(Call& call) {
 }
 Array normal(Call& call) { return floats(call, abreast_normal, abreast_draw_normal); }
 
-Array integers(Call& call) {
+Array drawn_integers(Call& call) {
   const DType dtype = take_class(call).value_or(ABREAST_FLOAT64);
   Ints range = call.integers(0);
   if (range.size() == 1) range.insert(range.begin(), 1);
@@ -132,10 +132,10 @@ std::uint64_t next_seed() {
 Functions random_functions() {
   return {{"abreast.rand", giving(uniform)},
           {"abreast.randn", giving(normal)},
-          {"abreast.randi", giving(integers)},
+          {"abreast.randi", giving(drawn_integers)},
           like("rand", uniform),
           like("randn", normal),
-          like("randi", integers),
+          like("randi", drawn_integers),
           {"rng", rng}};
 }
 

@@ -126,8 +126,11 @@ void GpuCall::prepare_map(const Launch& launch) {
 
   // Several elements a thread keep enough loads in flight. A long formula hides the wait anyway,
   // and would only take longer to compile.
-  if (kernel_.code.size() > 24 || compiles_slowly(kernel_) || kernel_.has_calls() ||
-      kernel_.loop() != nullptr)
+  const auto reads_table = [](const Instruction& one) {
+    return one.routine != nullptr && one.routine->has_table();
+  };
+  if (kernel_.code.size() > 24 || compiles_slowly(kernel_) || kernel_.loop() != nullptr ||
+      std::ranges::any_of(kernel_.code, reads_table))
     variant_.per_thread = 1;
   variant_.rank = static_cast<int>(space.rank());
   variant_.index_bits = index_bits(space.size(), arguments_);
@@ -244,6 +247,10 @@ std::string GpuCall::source() const {
     stores += fmt::format("    in.element<{0}>({1}, at[{1}]) = results.r{2};\n", type,
                           variant_.arguments - count + i, i);
   }
+  // To fill a multiprocessor with threads, the compiler would make a loop's constants anew each
+  // turn.
+  const std::string bounds =
+      fmt::format("{}{}", variant_.threads, kernel_.loop() != nullptr ? ", 2" : "");
   return fmt::format(
       R"(#include "devices/cuda/traversals.h"
 {includes}
@@ -263,7 +270,7 @@ struct Formula {{
 {stores}  }}
 }};
 
-extern "C" __global__ void __launch_bounds__({threads}) run(const {traversal} work) {{
+extern "C" __global__ void __launch_bounds__({bounds}) run(const {traversal} work) {{
   static_assert(sizeof work == {words} * sizeof(int64));
   work.run(work.operands);
 }}
@@ -277,7 +284,7 @@ extern "C" __global__ void __launch_bounds__({threads}) run(const {traversal} wo
       fmt::arg("fields", fields), fmt::arg("body", body), fmt::arg("values", values),
       fmt::arg("stores", stores),
       fmt::arg("traversal", variant_.has_members != 0 ? "Each<" + traversal() + ">" : traversal()),
-      fmt::arg("words", words_.size()));
+      fmt::arg("bounds", bounds), fmt::arg("words", words_.size()));
 }
 
 std::string source_of_work(std::string_view header, std::string_view work) {

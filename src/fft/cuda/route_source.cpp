@@ -13,7 +13,7 @@ namespace {
 
 using Action = Route::Action;
 using Code = Instruction::Code;
-using Kind = Action::Kind;
+using Doing = Action::Kind;
 
 /// The struct for the actions of one site. Its points are numbered by the moves before them, and it
 /// is given the one that lies next to a transform.
@@ -59,9 +59,9 @@ class SiteWriter {
 
   void add(const Action& action) {
     if (action.moves()) add_move(action);
-    if (action.kind == Kind::store) add_store(action.first, value_);
-    if (action.kind == Kind::map) add_map(action);
-    if (action.kind == Kind::load) value_ = add_load(action.first);
+    if (action.kind == Doing::store) add_store(action.first, value_);
+    if (action.kind == Doing::map) add_map(action);
+    if (action.kind == Doing::load) value_ = add_load(action.first);
   }
 
   std::string add_load(int slot) {
@@ -80,10 +80,10 @@ class SiteWriter {
   void add_move(const Action& action) {
     const int before = point_++;
     const std::string line = fmt::format("    const Place p{} = in.moved<{}>({}, p{});\n",
-                                         comes_first_ ? before : point_, action.kind == Kind::roll,
+                                         comes_first_ ? before : point_, action.kind == Doing::roll,
                                          action.first, comes_first_ ? point_ : before);
     points_.insert(comes_first_ ? 0 : points_.size(), line);
-    if (action.kind != Kind::pad) return;
+    if (action.kind != Doing::pad) return;
     add_statements(action);
     body_ += fmt::format("    const auto {0} = p{1}.inside ? {2} : {0}{3};\n", name_, before,
                          value_, route_.kernel_of(action).results[0]);
@@ -136,7 +136,7 @@ std::string sites_of(const Route& route) {
   const Action* first = route.actions.begin();
   for (int site = 0; site <= route.transforms; ++site) {
     const Action* end =
-        std::ranges::find(first, route.actions.end(), Kind::transform, &Action::kind);
+        std::ranges::find(first, route.actions.end(), Doing::transform, &Action::kind);
     text += SiteWriter(route, {first, end}, site == 0).text(site, site == route.transforms);
     if (site < route.transforms) first = end + 1;
   }
@@ -146,7 +146,7 @@ std::string sites_of(const Route& route) {
 std::string passes_of(const Route& route, const Tiling& tiling) {
   SmallVector<bool, 2> is_inverse;
   for (const Action& action : route.actions) {
-    if (action.kind == Kind::transform) is_inverse.push_back(action.first != 0);
+    if (action.kind == Doing::transform) is_inverse.push_back(action.first != 0);
   }
   const SmallVector<int, 6> axes = axes_of_passes(route);
   const std::size_t turning = route.rank() - 1;

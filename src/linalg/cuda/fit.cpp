@@ -9,9 +9,9 @@ void run_fit(const Fit& fit, const Launch& launch) {
   Words words;
   for (const Argument& argument : launch.arguments)
     words.push_back(static_cast<Index>(argument.address()));
-  words.push_back(launch.arguments[0].layout->shape[1]);
+  for (const int axis : {2, 1}) words.push_back(launch.arguments[0].layout->shape[axis]);
   const CudaDevice::Turn turn(launch);
-  turn.launch(turn.function(fit.name(), &Fit::source), {1, 256}, words);
+  turn.launch(turn.function(fit.name(), &Fit::source), {1, 1024}, words);
 }
 
 [[maybe_unused]] const bool registered = fit_runners.add(DeviceKind::cuda, run_fit);

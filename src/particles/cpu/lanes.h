@@ -151,6 +151,19 @@ struct Lanes {
     return 1 / sqrt(a);
   }
 
+  /// The cube of that, in fewer steps.
+  static V rsqrt_cubed(V a) {
+#ifdef __AVX512F__
+    if constexpr (sizeof(T) == 4) {
+      const V y = _mm512_maskz_rsqrt14_ps(0xffff, a);
+      const V square = y * y;
+      return (square * y) * (T(2.5) - T(1.5) * a * square);
+    }
+#endif
+    const V y = rsqrt(a);
+    return y * y * y;
+  }
+
   /// Any other operation, by the tile loop that a law's helper lists at `place`.
   template <class Operation, class... More>
   static V apply(const void* helper, int place, V a, More... more) {

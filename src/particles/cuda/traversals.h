@@ -35,6 +35,11 @@ struct Lanes {
     }
   }
 
+  static T rsqrt_cubed(T a) {
+    const T y = rsqrt(a);
+    return y * y * y;
+  }
+
   template <class Operation, class... More>
   static T apply(const void* /*helper*/, int /*place*/, T a, More... more) {
     return Operation::template apply<T>(a, more...);
@@ -307,9 +312,35 @@ inline uint32* list_of(const NeighbourLists& lists, int64 i) {
   return lists.block_of(i) + i % NeighbourLists::block;
 }
 
+/// A thread first notes its neighbours as bits. Then those of a warp list them in step, so that
+/// they write whole lines.
 template <class T>
 struct GoThroughCells {
+  struct alignas(8) Note {
+    uint32 first;
+    uint32 bits;
+  };
+  static constexpr int most_notes = 48;
+
   Search<T> work;
+
+  /// Of those from `first` on, but for at most 32 and none from `end` on.
+  uint32 within_reach(const Quad<T>& own, uint32 first, uint32 end) const {
+    const auto* others = reinterpret_cast<const Quad<T>*>(work.coordinates) + first;
+    const uint32 count = lesser(end - first, 32U);
+    uint32 bits = 0;
+#pragma unroll 1
+    for (uint32 done = 0; done < count; done += 8) {
+      uint32 eight = 0;
+#pragma unroll
+      for (int k = 0; k < 8; ++k) {
+        const Quad<T> d = separation(own, others[done + k]);
+        if (dot(d, d) < work.reach_squared) eight |= 1U << k;
+      }
+      bits |= eight << done;
+    }
+    return bits & (whole_warp >> (32 - count));
+  }
 
   void run() const {
     const int64 i = thread_number();
@@ -317,21 +348,28 @@ struct GoThroughCells {
     const Quad<T> own = work.position[i];
     uint32* list = list_of(work.lists, i);
     const uint32 room = work.lists.room_of(i);
-    const T* x = work.coordinates;
-    const T* y = x + work.stride;
-    const T* z = y + work.stride;
     uint32 count = 0;
+    Note notes[most_notes];
+    int noted = 0;
+    const auto list_notes = [&] {
+      Note note = {};
+      for (int next = 0; note.bits != 0 || next < noted; note.bits &= note.bits - 1) {
+        if (note.bits == 0) note = notes[next++];
+        const uint32 row = __ldg(work.rows + note.first + __ffs(note.bits) - 1);
+        if (row != uint32(i) && count < room) list[int64(count) * NeighbourLists::block] = row;
+        count += row != uint32(i) ? 1 : 0;
+      }
+      noted = 0;
+    };
     work.grid.for_each_run_near(work.cells[i], [&](uint32 first_cell, uint32 end_cell) {
-      const uint32 last = work.cell_starts[end_cell];
-#pragma unroll 4
-      for (uint32 j = work.cell_starts[first_cell]; j < last; ++j) {
-        const Quad<T> d = separation(own, {__ldg(x + j), __ldg(y + j), __ldg(z + j), 0});
-        const uint32 row = __ldg(work.rows + j);
-        if (dot(d, d) >= work.reach_squared || row == uint32(i)) continue;
-        if (count < room) list[int64(count) * NeighbourLists::block] = row;
-        ++count;
+      const uint32 end = work.cell_starts[end_cell];
+      for (uint32 first = work.cell_starts[first_cell]; first < end; first += 32) {
+        if (const uint32 bits = within_reach(own, first, end)) notes[noted++] = {first, bits};
+        if (noted == most_notes) list_notes();
       }
     });
+    __syncwarp();
+    list_notes();
     work.lists.counts[i] = count;
   }
 };

@@ -57,10 +57,11 @@ struct FindCells {
   void operator()(int64 i) const { cells[i] = grid.cell_of(position[i]); }
 };
 
-/// Copies particles in the order of their cells, with the axes `stride` apart.
+/// Copies particles in the order of their cells, `step` apart and with their axes `stride` apart.
 template <class T>
 struct LineUp {
   T* coordinates;
+  int64 step;
   int64 stride;
   uint32* rows;
   const Quad<T>* position;
@@ -68,7 +69,7 @@ struct LineUp {
 
   void operator()(int64 i) const {
     const Quad<T> p = position[order[i]];
-    for (int axis = 0; axis < 3; ++axis) coordinates[axis * stride + i] = p[axis];
+    for (int axis = 0; axis < 3; ++axis) coordinates[i * step + axis * stride] = p[axis];
     rows[i] = uint32(order[i]);
   }
 };
@@ -131,7 +132,8 @@ struct Search {
   int64 count;
   CellGrid grid;
   T reach_squared;
-  // As `LineUp` leaves them, with room for one more vector of lanes.
+  // As `LineUp` leaves them: quads for a GPU, and for the CPU an array for each axis. Reads may go
+  // past the end by a block.
   const T* coordinates;
   int64 stride;
   const uint32* rows;

@@ -172,17 +172,18 @@ struct GravityLaw : LawConstants<T> {
   enum : uint8 { softening_squared };  // never 0, so that no pair needs a test
 
   template <class V>
-  V inverse_distance(const Quad<V>& d) const {
-    return Lanes<V>::rsqrt(d.z * d.z + (d.y * d.y + (d.x * d.x + this->c[softening_squared])));
+  V softened_square(const Quad<V>& d) const {
+    return d.z * d.z + (d.y * d.y + (d.x * d.x + this->c[softening_squared]));
   }
 
   template <class V>
   void add(V* sum, const Quad<V>& d, const Quad<V>* /*own*/, const Quad<V>* other) const {
-    const V g = inverse_distance(d);
-    add_along(sum, d, other->w * (g * g * g));
+    const V square = softened_square(d);
+    const V pull = other->w * Lanes<V>::rsqrt_cubed(square);
+    add_along(sum, d, pull);
     if constexpr (measures) {
       const auto is_apart = dot(d, d) > 0;
-      sum[fourth_at] += is_apart ? other->w * g : V();
+      sum[fourth_at] += is_apart ? pull * square : V();
       sum[fourth_at + 1] += is_apart ? V() : other->w;
     }
   }
@@ -193,7 +194,7 @@ struct GravityLaw : LawConstants<T> {
     const Quad<T> diagonal = cell[1];
     const Quad<T> mixed = cell[2];
     const Quad<V> d = {cell->x - own.x, cell->y - own.y, cell->z - own.z, V()};
-    const V g = inverse_distance(d);
+    const V g = Lanes<V>::rsqrt(softened_square(d));
     const V g2 = g * g;
     const Quad<V> n = {d.x * g, d.y * g, d.z * g, V()};
     const Quad<V> turned = {diagonal.x * n.x + mixed.z * n.y + mixed.y * n.z,

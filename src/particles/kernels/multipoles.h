@@ -65,7 +65,11 @@ struct MassMoments {
 
   template <class T>
   static MassMoments of(const Quad<T>& body) {
-    return {body.w, {body.x, body.y, body.z}, {}, 0, {{body.x, body.y, body.z}, {body.x, body.y, body.z}}};
+    return {body.w,
+            {body.x, body.y, body.z},
+            {},
+            0,
+            {{body.x, body.y, body.z}, {body.x, body.y, body.z}}};
   }
 
   /// Of `count` parts together.
@@ -130,6 +134,11 @@ struct TreeNode {
   Quad<T> cell[3];
   Branch branch;
 };
+
+// The host allocates what a GPU fills, so both compilers must agree.
+static_assert(sizeof(Group<float>) == 48 && sizeof(Group<double>) == 80);
+static_assert(sizeof(TreeNode<float>) == 64 && sizeof(TreeNode<double>) == 112);
+static_assert(sizeof(MassMoments) == 136 && alignof(Quad<float>) == 16);
 
 template <class T>
 bool is_far(const Quad<T>& centre, const Quad<T>& low, const Quad<T>& high) {

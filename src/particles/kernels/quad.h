@@ -11,7 +11,7 @@ namespace abreast::kernels {
 
 /// A vector and one more number, which one wide load fetches.
 template <class T>
-struct alignas(16) alignas(T) Quad {
+struct alignas(sizeof(T) > 16 ? sizeof(T) : 16) Quad {
   T x, y, z, w;
 
   T& operator[](int i) { return i == 0 ? x : i == 1 ? y : i == 2 ? z : w; }
