@@ -5,6 +5,7 @@
 
 #include "devices/kernel.h"
 #include "support/fail.h"
+#include "support/spin_until.h"
 
 namespace abreast::detail {
 
@@ -22,6 +23,9 @@ void Team::Meeting::wait_for_all() {
     ++round_;
     changed_.notify_all();
   }
+  lock.unlock();
+  if (spin_until([&] { return round_ != round; })) return;
+  lock.lock();
   changed_.wait(lock, [&] { return round_ != round || abandoned_; });
   if (round_ == round) {
     --arrived_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <span>
@@ -39,7 +40,7 @@ class Team {
     std::mutex mutex_;           // guards all below
     std::condition_variable changed_;
     std::size_t arrived_ = 0;
-    std::size_t round_ = 0;
+    std::atomic<std::size_t> round_ = 0;  // also read without it
     bool abandoned_ = false;
   };
 

@@ -8,7 +8,7 @@ namespace abreast::kernels {
 /// by Gauss and Jordan's elimination. Threads share the work, and `meet` waits for all of them.
 struct Elimination {
   const double* blocks;  ///< each has the sums for a part of the vectors
-  double* work;          ///< for one matrix, and one more for each lane
+  double* work;          ///< a matrix, and one more for each lane
   double* weights;
   int64 count;
   int64 block_count;
@@ -18,6 +18,10 @@ struct Elimination {
     return count < 32 ? int(1024 / (count * count)) : 1;
   }
 
+  static constexpr int64 work_size(int64 count) { return (1 + lanes_for(count)) * count * count; }
+
+  /// The squared length of what the fit leaves over.
+  double residual() const { return work[count * count - 1]; }
   /// Whether less than about 3e-6 of a vector's length is new after those before it. False for NaN.
   bool adds_nothing(int k) const {
     return work[k * count + k] <= 1e-11 * work[(count + k) * count + k];

@@ -86,12 +86,11 @@ Array linalg::regress(std::vector<Array> vectors, Array values) {
   const Array weights = empty({1, count - 1});
   Cost cost;
   cost.add_operations(DType::float64, static_cast<double>(count * count * count), /*slowness=*/100);
-  record_call(
-      std::make_shared<Fit>(),
-      {{expand_dims(std::move(products), 0).view()},
-       {empty({1, 1 + kernels::Elimination::lanes_for(count), count, count}).view(), Access::write},
-       {weights.view(), Access::write}},
-      cost);
+  record_call(std::make_shared<Fit>(),
+              {{expand_dims(std::move(products), 0).view()},
+               {empty({1, kernels::Elimination::work_size(count)}).view(), Access::write},
+               {weights.view(), Access::write}},
+              cost);
   return weights[0];
 }
 

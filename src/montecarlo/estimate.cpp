@@ -127,8 +127,7 @@ Estimate estimate(const Array& samples, const EstimateOptions& options) {
   if (result.failed > 0) return result;
 
   const std::size_t count = options.controls.size();
-  std::vector<double> work((1 + kernels::Elimination::lanes_for(std::ssize(vectors))) *
-                           spread.products.size());
+  std::vector<double> work(kernels::Elimination::work_size(std::ssize(vectors)));
   std::vector<double> weights(count);
   const kernels::Elimination fit = {spread.products.data(), work.data(), weights.data(),
                                     std::ssize(vectors), 1};
@@ -144,7 +143,7 @@ Estimate estimate(const Array& samples, const EstimateOptions& options) {
   const double loss =
       freedom > 1 ? static_cast<double>(result.groups - 2) / static_cast<double>(freedom - 1) : 1;
   result.standard_error =
-      std::sqrt(loss * std::max(work.back(), 0.0) / static_cast<double>(freedom) /
+      std::sqrt(loss * std::max(fit.residual(), 0.0) / static_cast<double>(freedom) /
                 static_cast<double>(result.groups));
   const double width = students_width(options.confidence, freedom) * result.standard_error;
   result.low = result.value - width;

@@ -4,7 +4,6 @@
 #include "abreast/creation.h"
 #include "abreast/elementwise.h"
 #include "abreast/joining.h"
-#include "graph/queue.h"
 #include "graph/unstored.h"
 #include "montecarlo/basis.h"
 #include "montecarlo/loop_kernel.h"
@@ -50,12 +49,9 @@ std::vector<State> run_in_kernels(const Model& model, State state, Range paths, 
 std::vector<State> run_step_by_step(const Model& model, State state, Index first, Stops stops) {
   const StepDraws& draws = model.draws();
   const Tape::Replay step(model.tape(), model.inputs(), model.outputs());
-  // A GPU makes a turn's draws again sooner than it stores and loads them.
-  const bool keeps_draws = Queue::of_this_thread().devices().is_host_alone();
-  std::vector<Array> for_even_step = draws.outputs(0);
-  if (keeps_draws) for_even_step.append_range(draws.outputs(1));
-  const Tape::Replay draw[] = {{draws.tape(), draws.inputs(), for_even_step},
-                               {draws.tape(), draws.inputs(), draws.outputs(1)}};
+  std::vector<Array> of_turn = draws.outputs(0);
+  of_turn.append_range(draws.outputs(1));
+  const Tape::Replay draw(draws.tape(), draws.inputs(), of_turn);
   const auto count = std::ssize(draws.taken());
   std::vector<State> states;
   std::vector<Array> drawn;
@@ -66,7 +62,7 @@ std::vector<State> run_step_by_step(const Model& model, State state, Index first
       std::vector<Operand> numbers;
       numbers.emplace_back(arange(first, first + model.sampling().paths));
       numbers.emplace_back(i / 2);
-      drawn = draw[i % 2](std::move(numbers));
+      drawn = draw(std::move(numbers));
     }
     std::vector<Operand> values(std::from_range, std::views::as_rvalue(state));
     values.emplace_back(i);

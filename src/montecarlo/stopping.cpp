@@ -1,7 +1,6 @@
 // Longstaff and Schwartz's method, on the public interface. All money is discounted to the start.
 
 #include <cmath>
-#include <limits>
 
 #include "abreast/abreast.hpp"
 #include "montecarlo/basis.h"
@@ -30,9 +29,9 @@ class Rule {
       if (!weights) weights = fit(states.back(), date, cash);
       const Array now = gain(states.back(), date);
       const Array later = combination(functions_.at(states.back(), date), *weights);
-      const Array has_failed = ~isfinite(cash) | isnan(now) | ((now > 0) & ~isfinite(later));
-      cash = where(has_failed, std::numeric_limits<double>::quiet_NaN(),
-                   where(now > maximum(later, 0), now, cash));
+      // NaN for a path that has failed, and else 0.
+      const Array mark = 0 * (cash + where(now <= 0, 0, later + now));
+      cash = where(now > maximum(later, 0), now, cash) + mark;
     }
     return estimate(cash);
   }

@@ -10,20 +10,18 @@ namespace abreast::detail {
 namespace {
 
 /// A cut is then within about 1% of where it should be.
-constexpr Index samples_per_member = 8192;
-constexpr double tolerated_imbalance = 0.04;
-constexpr std::size_t least_timings = 3;
-constexpr std::size_t most_timings = 5;
+constexpr Index samples_per_member = 4096;
+constexpr double tolerated_imbalance = 0.03;
+constexpr std::size_t timings_to_judge = 5;
 
 using Point = kernels::Quad<double>;
 
-double spread_along(std::vector<Point>& points, int axis) {
-  const auto quantile = [&](std::size_t tenths) {
-    const auto place = points.begin() + static_cast<Index>(points.size() * tenths / 10);
-    std::ranges::nth_element(points, place, {}, [&](const Point& p) { return p[axis]; });
-    return (*place)[axis];
-  };
-  return quantile(9) - quantile(1);
+double spread_along(const std::vector<Point>& points, int axis) {
+  std::vector<double> some;
+  for (std::size_t i = 0; i < points.size(); i += 1 + points.size() / 256)
+    some.push_back(points[i][axis]);
+  std::ranges::sort(some);
+  return some[some.size() * 9 / 10] - some[some.size() / 10];
 }
 
 }  // namespace
@@ -40,11 +38,11 @@ void Division::measure(const Worker& worker, FunctionRef<void()> work) {
   std::unique_ptr<Moment> start = worker.device().now();
   work();
   timings_.push_back({std::move(start), worker.device().now()});
-  if (timings_.size() > most_timings) timings_.erase(timings_.begin());
+  if (timings_.size() > timings_to_judge) timings_.erase(timings_.begin());
 }
 
 double Division::typical_seconds() const {
-  if (timings_.size() < least_timings) return 0;
+  if (timings_.size() < timings_to_judge) return 0;
   std::vector<double> seconds;
   for (const auto& [start, end] : timings_) seconds.push_back(end->seconds_since(*start));
   std::ranges::sort(seconds);
@@ -69,8 +67,9 @@ bool Division::rebalance(const std::vector<Load>& loads) {
     quotas_.follow(std::move(wishes));
   }
   for (std::size_t i = 0; i < loads.size(); ++i) {
-    if (static_cast<double>(loads[i].count) > quotas_.parts[i] * total * (1 + tolerated_imbalance))
-      return true;
+    // A cut that is nearly right would only move by the chance of its sample.
+    const double allowed = quotas_.parts[i] * (1 + tolerated_imbalance) + 0.004;
+    if (static_cast<double>(loads[i].count) > allowed * total) return true;
   }
   return cuts_.empty();
 }
@@ -92,7 +91,8 @@ void Division::cut(const Worker& worker, const Shard& shard) {
     if (spread > longest) std::tie(axis_, longest) = std::pair(axis, spread);
   }
 
-  std::ranges::sort(points, {}, [&](const Point& p) { return p[axis_]; });
+  for (Point& point : points) point.x = point[axis_];
+  std::ranges::sort(points, {}, &Point::x);
   double total = 0;
   for (const Point& point : points) total += point.w;
   cuts_.clear();
@@ -100,7 +100,7 @@ void Division::cut(const Worker& worker, const Shard& shard) {
   for (double owed = 0; std::ssize(cuts_) + 1 < worker.members();) {
     owed += quotas_.parts[cuts_.size()] * total;
     for (; next + 1 < points.end() && owed > next->w / 2; ++next) owed -= next->w;
-    cuts_.push_back((*next)[axis_]);
+    cuts_.push_back(next->x);
   }
   timings_.clear();
 }

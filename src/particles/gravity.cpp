@@ -23,7 +23,8 @@ double pairs_of_walk(double tolerance) { return 4000 * std::pow(1e-3 / tolerance
 /// How much of the tolerated error one node may add, for smooth clouds to end at about half of it.
 /// The terms that a node leaves out cancel better the more bodies it has.
 double likely_factor(Index count, double tolerance) {
-  return std::clamp(0.4 * std::sqrt(static_cast<double>(count) * tolerance), 0.1, most_factor);
+  return std::clamp(4 * std::pow(static_cast<double>(count), 0.3) * std::sqrt(tolerance), 0.1,
+                    most_factor);
 }
 
 /// Puts all distances below 2^25 and all masses below 2.
@@ -38,7 +39,7 @@ kernels::Units units_for(const kernels::Survey<double>::Sum& all, double softeni
 class Yardstick {
  public:
   Yardstick(Worker& worker, const Law& law, const Side& bodies, Index total)
-      : count_(std::min(bodies.count, divide_up(samples * bodies.count, total))) {
+      : count_(std::min(bodies.count, divide_up(samples_for(total) * bodies.count, total))) {
     const std::vector<Point> places = worker.gather(sample(worker, bodies.position, bodies.count));
     const Index size = std::ssize(places);
     const Block given = worker.upload(places);
@@ -74,7 +75,10 @@ class Yardstick {
   }
 
  private:
-  static constexpr Index samples = 256;
+  /// Large runs are for GPUs, which take as long for fewer.
+  static Index samples_for(Index total) {
+    return total < 1'000'000 ? 256 : kernels::EveryPair<double>::gpu_tile - 32;
+  }
 
   std::vector<Point> sample(const Worker& worker, Place quads, Index rows) const {
     return sample_of(worker, quads, rows, count_);
@@ -96,20 +100,19 @@ class GravityForce final : public Force {
     const auto survey = worker.sum<kernels::Survey>(shard.count, shard.position());
     const kernels::Units units = units_for(worker.over_team(survey), options_.softening);
     const Law law = gravity_law(options_.softening * units.length, worker.dtype());
-    const auto results_of = [&](const Block& sums, const Block& order) {
-      Block results = worker.allocate_quads((measures ? 2 : 1) * shard.count);
-      worker.each<kernels::FromBodies>(shard.count, results, sums, shard.count, shard.position(),
-                                       order, units, options_.constant, options_.softening,
-                                       measures);
-      return results;
-    };
-    if (options_.method == Method::all_pairs)
-      return results_of(between_all(worker, shard, law, units, measures), {});
-    const Tree tree(worker, shard, survey.bounds, units);
-    worker.cost().add_operations(
-        worker.dtype(),
-        static_cast<double>(shard.count) * pairs_of_walk(options_.tolerance) * law.operations, 1.5);
-    return results_of(by_tree(worker, tree, law, units, measures), tree.order());
+    Block sums;
+    Block order;
+    if (options_.method == Method::all_pairs) {
+      sums = between_all(worker, shard, law, units, measures);
+    } else {
+      Tree tree(worker, shard, survey.bounds, units);
+      sums = by_tree(worker, tree, law, units, measures);
+      order = std::move(tree).take_order();
+    }
+    Block results = worker.allocate_quads((measures ? 2 : 1) * shard.count);
+    worker.each<kernels::FromBodies>(shard.count, results, sums, shard.count, shard.position(),
+                                     order, units, options_.constant, options_.softening, measures);
+    return results;
   }
 
  private:
@@ -134,6 +137,9 @@ class GravityForce final : public Force {
     // The sample's error is only near that of all, and grows between checks.
     constexpr double most_error = 0.7;
     constexpr double aim = 0.55;
+    const double pairs =
+        static_cast<double>(tree.bodies().count) * pairs_of_walk(options_.tolerance);
+    worker.cost().add_operations(worker.dtype(), pairs * law.operations, /*slowness=*/1.5);
     // Looking at the energy must not change the run.
     Strictness copy = strictness_;
     Strictness& strictness = measures ? copy : strictness_;

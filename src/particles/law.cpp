@@ -142,9 +142,11 @@ Block apply_to_all(Worker& worker, const Law& law, const Side& own, const Side& 
   using Shape = kernels::EveryPair<double>;
   // Few particles would leave most of a device idle, so they meet slices of the others.
   const Index tiles = divide_up(own.count, worker.is_on_gpu() ? Shape::gpu_tile : Shape::cpu_tile);
+  constexpr Index most_slices = 1024;
   const Index enough = worker.is_on_gpu() ? 4096 : 16;
   const Index length =
-      round_up(divide_up(other.count + 1, divide_up(enough, std::max<Index>(tiles, 1))),
+      round_up(divide_up(other.count + 1,
+                         std::min(divide_up(enough, std::max<Index>(tiles, 1)), most_slices)),
                2 * Shape::gpu_threads);
   const Index slices = std::max<Index>(divide_up(other.count, length), 1);
   const Index quads = planes_for(measures) * own.count;

@@ -43,7 +43,9 @@ Motion::Motion(const State& start, const particles::Interaction& interaction)
   if (const auto* fluid = std::get_if<particles::Fluid>(&interaction)) fluid_ = *fluid;
   constants_ = constants_of(start, system_.setting());
   const Waiting waiting;
-  run("particles: start", [&](Worker& worker, Member& member) { find_rates(worker, member); });
+  run("particles: start", [&](Worker& worker, Member& member) {
+    member.rates = member.force->evaluate(worker, member.shard, /*measures=*/false);
+  });
   finish_step();
 }
 
@@ -73,35 +75,34 @@ kernels::Advance<double>::Sum Motion::move(const Worker& worker, const Member& m
       fluid_ ? fluid_->rest_density : 0));
 }
 
-void Motion::find_rates(Worker& worker, Member& member) {
+double Motion::longest_step(const Worker& worker, const Member& member) const {
+  if (!fluid_) return kernels::farthest;
   const Shard& shard = member.shard;
-  member.rates = member.force->evaluate(worker, shard, /*measures=*/false);
-  if (!fluid_) return;
-  const auto fastest = worker.over_team(worker.sum<kernels::FindFastest>(
-      shard.count, shard.columns[second_column].data, member.rates));
-  if (worker.rank() == 0) stable_dt_ = stable_dt(*fluid_, fastest);
+  return stable_dt(*fluid_, worker.over_team(worker.sum<kernels::FindFastest>(
+                                shard.count, shard.columns[second_column].data, member.rates)));
 }
 
-bool Motion::take_step(double dt, double until) {
+bool Motion::take_step(double most_dt, double until) {
   const std::scoped_lock lock(mutex_);
   if (time_ >= until) return false;
-  dt = std::min(dt, stable_dt_);
-  // A rest that only rounding has left joins this step.
-  const bool is_last = until - time_ < dt * (1 + 1e-6);
-  if (until - time_ < dt * (1 - 1e-6)) dt = until - time_;
+  // A rest that differs from a step only by rounding counts as one.
+  constexpr double rounding = 1e-6;
   kernels::Fault fault;
+  double taken = 0;
   run("particles: step", [&](Worker& worker, Member& member) {
+    double dt = std::min(most_dt, longest_step(worker, member));
+    if (until - time_ < dt * (1 - rounding)) dt = until - time_;
     const auto moved = move(worker, member, dt);
-    if (worker.rank() == 0) fault = moved.fault;
+    if (worker.rank() == 0) std::tie(fault, taken) = std::pair(moved.fault, dt);
     if (moved.fault.kind != kernels::Fault::Kind::none) return;
     worker.cost().bytes += 6 * static_cast<double>(member.shard.count * worker.quad_bytes());
     member.rates = {};
     member.force->arrange(worker, member.shard, std::sqrt(moved.strayed_squared));
-    find_rates(worker, member);
+    member.rates = member.force->evaluate(worker, member.shard, /*measures=*/false);
   });
   raise(fault);
-  unfinished_dt_ = dt;
-  time_ = is_last ? until : time_ + dt;
+  unfinished_dt_ = taken;
+  time_ = until - time_ < taken * (1 + rounding) ? until : time_ + taken;
   ++step_;
   return true;
 }

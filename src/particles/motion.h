@@ -28,9 +28,9 @@ class Motion {
   /// Holds the lock. A job that throws may leave the particles half moved, so its error stays.
   void run(std::string_view name, FunctionRef<void(Worker&, Member&)> job);
   /// Returns whether it took a step.
-  bool take_step(double dt, double until);
+  bool take_step(double most_dt, double until);
   kernels::Advance<double>::Sum move(const Worker& worker, const Member& member, double dt) const;
-  void find_rates(Worker& worker, Member& member);
+  double longest_step(const Worker& worker, const Member& member) const;
   void finish_step();
   void raise(const kernels::Fault& fault);
 
@@ -42,7 +42,6 @@ class Motion {
   double time_;
   Index step_;
   double unfinished_dt_ = 0;
-  double stable_dt_ = std::numeric_limits<double>::infinity();
   std::exception_ptr failure_;
 };
 

@@ -28,8 +28,7 @@ Tree::Tree(const Worker& worker, const Shard& shard, const kernels::Bounds& boun
     bounds_.low[axis] *= units.length;
     bounds_.high[axis] *= units.length;
   }
-  const Cube cube = cube_around(bounds);
-  branch_out(worker, shard, cube, sort(worker, shard, cube));
+  branch_out(worker, sort(worker, shard, cube_around(bounds)));
   bodies_ = worker.allocate_quads(count_);
   worker.each<kernels::ToBodies>(count_, bodies_, shard.position(), order_, units);
   find_groups(worker);
@@ -38,24 +37,28 @@ Tree::Tree(const Worker& worker, const Shard& shard, const kernels::Bounds& boun
     worker.each<kernels::FindMoments>(end - first, moments_, branches_, bodies_, first);
 }
 
-int Tree::sort(const Worker& worker, const Shard& shard, const Cube& cube) {
-  const auto order_by = [&](int word) {
-    const Block keys = worker.allocate_for<kernels::uint64>(count_);
+Tree::Keys Tree::sort(const Worker& worker, const Shard& shard, const Cube& cube) {
+  const auto keys_for = [&](int word) {
+    Block keys = worker.allocate_for<kernels::uint64>(count_);
     worker.each<kernels::FindKeys>(count_, keys, shard.position(), order_, cube, word);
-    return worker.order_of(keys, DType::uint64, count_);
+    return keys;
   };
-  order_ = order_by(0);
+  const auto order_by = [&](int word) {
+    return worker.order_of(keys_for(word), DType::uint64, count_);
+  };
+  Block first_keys = keys_for(0);
+  order_ = worker.order_of(first_keys, DType::uint64, count_);
   const Index runs = (count_ - 1) / kernels::FindCrowds<double>::run;
   if (worker.sum<kernels::FindCrowds>(runs, shard.position(), order_, cube).count == 0)
-    return Cube::levels_of_key;
+    return {worker.in_order(first_keys.start(), sizeof(Index), order_, count_), {}, {}};
+  first_keys = {};
   // Far outliers or tight clumps need all the bits, which go from the last to the first.
   for (const int word : {2, 1, 0})
     order_ = worker.in_order(order_.start(), sizeof(Index), order_by(word), count_);
-  return Cube::levels;
+  return {keys_for(0), keys_for(1), keys_for(2)};
 }
 
-void Tree::branch_out(const Worker& worker, const Shard& shard, const Cube& cube,
-                      int sorted_levels) {
+void Tree::branch_out(const Worker& worker, const Keys& keys) {
   constexpr Index branch_bytes = sizeof(Branch);
   const Branch root = {0, static_cast<kernels::uint32>(count_), 0, 0};
   branches_ = worker.copy_of({on_host(&root)}, branch_bytes, (count_ / 4 + 1) * branch_bytes);
@@ -64,8 +67,10 @@ void Tree::branch_out(const Worker& worker, const Shard& shard, const Cube& cube
     level_starts_.push_back(first + count);
     const Block cuts = worker.allocate_for<kernels::uint32>(8 * count);
     Block ends = worker.allocate_for<Index>(count);
-    worker.each<kernels::CutBranches>(count, branches_ + first * branch_bytes, shard.position(),
-                                      order_, cube, sorted_levels, cuts, ends);
+    worker.each(
+        8 * count,
+        kernels::CutBranches{branches_ + first * branch_bytes, {keys[0], keys[1], keys[2]}, cuts});
+    worker.each(count, kernels::AddChildren{branches_, first, 0, cuts, ends});
     const Index children = worker.accumulate(ends, count);
     if (node_count() + children > most_nodes)
       fail(Error::Kind::memory, "gravity: the tree of one device may have {} nodes", most_nodes);

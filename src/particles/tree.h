@@ -14,7 +14,7 @@ class Tree {
        const kernels::Units& units);
 
   /// The shard's row of each body.
-  const Block& order() const { return order_; }
+  Block take_order() && { return std::move(order_); }
   Side bodies() const { return {bodies_.start(), {}, count_}; }
 
   /// The sums of `GravityLaw` for each body, from the trees of all members. See `MakeNodes`.
@@ -29,10 +29,11 @@ class Tree {
     std::vector<TreeView> views;
   };
 
-  /// Returns how many levels are in order.
-  int sort(const Worker& worker, const Shard& shard, const kernels::Cube& cube);
-  void branch_out(const Worker& worker, const Shard& shard, const kernels::Cube& cube,
-                  int sorted_levels);
+  /// For each third of a cube's levels that is needed.
+  using Keys = std::array<Block, 3>;
+
+  Keys sort(const Worker& worker, const Shard& shard, const kernels::Cube& cube);
+  void branch_out(const Worker& worker, const Keys& keys);
   void find_groups(const Worker& worker);
   Imports trade(const Worker& worker, const Block& nodes) const;
 

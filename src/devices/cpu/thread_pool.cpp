@@ -11,7 +11,7 @@
 
 #include "devices/cpu/limits.h"
 #include "support/fork.h"
-#include "support/units.h"
+#include "support/spin_until.h"
 
 // Null in a program without OpenMP.
 extern "C" [[gnu::weak]] int omp_get_num_threads();
@@ -23,22 +23,6 @@ constexpr int no_limit = std::numeric_limits<int>::max();
 
 thread_local bool inside_loop = false;
 thread_local int most_threads = no_limit;
-
-/// Waking a sleeping thread takes tens of microseconds, so it pays to watch for about that long.
-template <class Condition>
-bool spin_until(Condition holds) {
-  const Stopwatch watch;
-  for (int turn = 1; !holds(); ++turn) {
-    if (turn % 64 == 0) {
-      if (watch.seconds() > 200e-6) return false;
-      std::this_thread::yield();
-    }
-#ifdef __x86_64__
-    __builtin_ia32_pause();
-#endif
-  }
-  return true;
-}
 
 struct Loop {
   Index count;

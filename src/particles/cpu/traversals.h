@@ -107,7 +107,7 @@ template <class T, class Law>
         const Branch branch = work.nodes[stack[--height]].branch;
         for (uint32 k = 0; k < branch.children; ++k) sort_out(branch.first_child + k);
       }
-      Quad<T> bodies[(longest + 8) * CutBranches<T>::most_in_leaf];
+      Quad<T> bodies[(longest + 8) * CutBranches::most_in_leaf];
       int body_count = 0;
       for (int k = 0; k < near_count; ++k) {
         const Branch leaf = work.nodes[near[k]].branch;

@@ -69,7 +69,7 @@ struct Advance {
     if (foreseen != nullptr) {
       if (!(v.w > 0 && v.w < 3 * rest_density))
         return sum.fault.add({Fault::Kind::density, rows[i], v.w});
-      foreseen[i] = kicked(v, rate, dt / 2, is_wall);
+      if (dt > 0) foreseen[i] = kicked(v, rate, dt / 2, is_wall);
     }
     position[i] = p;
     velocity[i] = v;

@@ -100,57 +100,60 @@ struct alignas(16) Branch {
   uint32 children;
 };
 
-/// Cuts the nodes of one level at the first bit in which their bodies differ. Each gets eight
-/// places in `cuts`, for the ends of its children.
-template <class T>
+/// Cuts the nodes of one level at the first digit in which their keys differ. An index is a node
+/// and one of eight children, whose end it finds. A leaf's children are all empty.
 struct CutBranches {
   static constexpr uint32 most_in_leaf = 16;
 
   const Branch* branches;
-  const Quad<T>* position;
-  const int64* order;
-  Cube cube;
-  int sorted_levels;
+  const uint64* keys[3];  ///< sorted. Later words may be null
   uint32* cuts;
-  int64* children;
 
   void operator()(int64 i) const {
-    const Branch branch = branches[i];
-    const int64 end = branch.first_body + branch.bodies;
-    int count = 0;
-    if (branch.bodies > most_in_leaf) {
-      const uint64 differing =
-          cube.differences(position[order[branch.first_body]], position[order[end - 1]]);
-      uint64 bit = uint64(1) << (Cube::levels - sorted_levels);
-      const bool is_sorted = differing >= bit;
-      while (differing >= 2 * bit) bit *= 2;
-      for (int64 begin = branch.first_body; begin < end; cuts[8 * i + count++] = uint32(begin)) {
-        const Quad<T> first = position[order[begin]];
-        const auto is_with_first = [&](int64 k) {
-          return cube.differences(first, position[order[k]]) < bit;
-        };
-        begin = is_sorted ? end_of_run(begin + 1, end, is_with_first)
-                          : lesser<int64>(begin + (branch.bodies + 7) / 8, end);
-      }
+    const Branch branch = branches[i / 8];
+    const uint32 digit = uint32(i % 8);
+    const int64 begin = branch.first_body;
+    const int64 end = begin + branch.bodies;
+    cuts[i] = branch.first_body;
+    if (branch.bodies <= most_in_leaf) return;
+    for (const uint64* word : keys) {
+      const uint64 differing = word != nullptr ? word[begin] ^ word[end - 1] : 0;
+      if (differing == 0) continue;
+      int shift = 0;
+      while (differing >> shift > 7) shift += 3;
+      cuts[i] =
+          uint32(end_of_run(begin, end, [&](int64 k) { return (word[k] >> shift & 7) <= digit; }));
+      return;
     }
-    children[i] = count;
+    cuts[i] = uint32(begin + int64(branch.bodies) * (digit + 1) / 8);
   }
 };
 
+/// With no `first_child` it only counts them.
 struct AddChildren {
   Branch* branches;
   int64 first;
   int64 first_child;
   const uint32* cuts;
-  const int64* ends;
+  int64* ends;
 
   void operator()(int64 i) const {
-    Branch& branch = branches[first + i];
-    branch.first_child = uint32(first_child + begin_of(ends, i));
-    branch.children = uint32(ends[i] - begin_of(ends, i));
+    Branch branch = branches[first + i];
+    branch.first_child = first_child > 0 ? uint32(first_child + begin_of(ends, i)) : 0;
     uint32 begin = branch.first_body;
-    for (uint32 k = 0; k < branch.children; begin = cuts[8 * i + k++])
-      branches[branch.first_child + k] = {begin, cuts[8 * i + k] - begin, 0, 0};
+    for (int digit = 0; digit < 8; ++digit) {
+      const uint32 end = cuts[8 * i + digit];
+      if (end == begin) continue;
+      if (first_child > 0)
+        branches[branch.first_child + branch.children] = {begin, end - begin, 0, 0};
+      ++branch.children;
+      begin = end;
+    }
+    if (first_child > 0) {
+      branches[first + i] = branch;
+    } else {
+      ends[i] = branch.children;
+    }
   }
 };
 
