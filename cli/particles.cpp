@@ -61,6 +61,7 @@ class Run {
       if (snapshot.is_reached(*simulation_)) {
         const Readings readings(problem_, *simulation_);
         progress.clear();
+        readings.require_sound(first_energy_);
         take_snapshot(readings);
       } else if (step() == checkpoint || is_checkpoint_overdue()) {
         save_checkpoint(simulation_->state());

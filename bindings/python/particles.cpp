@@ -31,9 +31,14 @@ std::vector<double> to_numbers(nb::handle object) {
   return numbers.to_vector<double>();
 }
 
+/// A list of numbers is one field.
+bool are_several(nb::handle fields) {
+  return is_several(fields) && (nb::len(fields) == 0 || nb::hasattr(fields[0], "__len__"));
+}
+
 std::vector<Array> to_fields(nb::handle fields) {
   if (fields.is_none()) return {};
-  return is_several(fields) ? to_arrays(fields) : std::vector{to_array(fields)};
+  return are_several(fields) ? to_arrays(fields) : std::vector{to_array(fields)};
 }
 
 /// A law gets its fields as they were given: not at all, as one array, or as a tuple.
@@ -45,7 +50,7 @@ struct PythonLaw {
     const auto law = [this, given](const Array& r, const std::vector<Array>& own,
                                    const std::vector<Array>& other) -> PairTerms {
       const auto as_given = [&](const std::vector<Array>& fields) -> nb::object {
-        return is_several(given) ? to_handles(fields) : nb::cast(Handle{fields[0]});
+        return are_several(given) ? to_handles(fields) : nb::cast(Handle{fields[0]});
       };
       const nb::object terms =
           own.empty() ? function(Handle{r}) : function(Handle{r}, as_given(own), as_given(other));
@@ -216,7 +221,7 @@ void start_simulation(PythonSimulation* self, const Array& position, std::option
         }
       },
       force);
-  new (self) PythonSimulation{{state, interaction}, dt, !fields.is_none() && !is_several(fields)};
+  new (self) PythonSimulation{{state, interaction}, dt, !fields.is_none() && !are_several(fields)};
 }
 
 void bind_simulation(nb::module_& m) {
@@ -225,7 +230,11 @@ void bind_simulation(nb::module_& m) {
       .def_ro("potential", &Diagnostics::potential)
       .def_prop_ro("energy", &Diagnostics::energy)
       .def_ro("virial", &Diagnostics::virial)
-      .def_ro("momentum", &Diagnostics::momentum);
+      .def_ro("momentum", &Diagnostics::momentum)
+      .def("__repr__", [](const Diagnostics& self) {
+        return nb::str("kinetic {:g}, potential {:g}, virial {:g}, momentum {}")
+            .format(self.kinetic, self.potential, self.virial, self.momentum);
+      });
   nb::class_<Holding>(m, "Holding", "What one device holds.")
       .def_ro("device", &Holding::device)
       .def_ro("particles", &Holding::particles)

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <cstdio>
 
+#include "support/fail.h"
+
 namespace abreast::cli {
 namespace {
 
@@ -47,6 +49,16 @@ Readings::Readings(const Problem& problem, const particles::Simulation& simulati
 
 double Readings::drift(double first_energy) const {
   return (energy() - first_energy) / (first_energy == 0 ? 1 : std::abs(first_energy));
+}
+
+void Readings::require_sound(double first_energy) const {
+  const double gain = energy() - first_energy;
+  if (gain > std::abs(first_energy) && gain > (values_.kinetic + std::abs(values_.potential)) / 2) {
+    detail::fail(Error::Kind::value,
+                 "the run has blown up: by step {} its energy has gone from {:g} to {:g}. Take a "
+                 "smaller --dt, or under gravity more --softening",
+                 step_, first_energy, energy());
+  }
 }
 
 std::string Readings::table_headings() const {

@@ -23,6 +23,9 @@ class Readings {
   std::string log_headings() const;
   std::string log_row(double first_energy) const;
 
+  /// Throws if most of the energy has come from nowhere.
+  void require_sound(double first_energy) const;
+
  private:
   double drift(double first_energy) const;
 

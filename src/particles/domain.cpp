@@ -91,6 +91,7 @@ class Territory {
   }
 
   std::vector<particles::Holding> holdings() {
+    refuse_in_kernel();
     const Waiting waiting;
     const std::scoped_lock lock(mutex_);
     std::vector<particles::Holding> list;
@@ -108,6 +109,9 @@ class Territory {
     Division division;
     Halo halo;
   };
+
+  /// A call from there would wait for itself.
+  static void refuse_in_kernel() { static_cast<void>(Queue::of_this_thread()); }
 
   const Setting& setting() const { return inputs_.setting(); }
 
@@ -171,7 +175,7 @@ class Territory {
   }
 
   void run(std::string_view step, FunctionRef<void(Worker&, Member&)> job) {
-    static_cast<void>(Queue::of_this_thread());  // which refuses calls from within a kernel
+    refuse_in_kernel();
     const Waiting waiting;
     const std::scoped_lock lock(mutex_);
     if (failure_) std::rethrow_exception(failure_);

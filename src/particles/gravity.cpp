@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "particles/force.h"
 #include "particles/kernels/rows.h"
@@ -12,6 +13,8 @@ namespace {
 using particles::Method;
 using Point = kernels::Quad<double>;
 
+/// With less, any error that is left is that of rounding, where forces cancel.
+constexpr double least_factor = 1e-3;
 constexpr double most_factor = 32;
 
 /// Rounding alone would use up a smaller tolerance.
@@ -53,25 +56,15 @@ class Yardstick {
     }
   }
 
-  /// The root mean square, without the few largest, which the sample may have met by chance.
-  double typical_acceleration() const {
-    std::vector<double> squares;
-    for (const Point& a : exact_) squares.push_back(dot(a, a));
-    std::ranges::sort(squares);
-    squares.resize(squares.size() - squares.size() / 32);
-    return std::sqrt(std::ranges::fold_left(squares, 0.0, std::plus()) /
-                     static_cast<double>(exact_.size()));
-  }
+  // Both are root mean squares. In them the few strongest accelerations, which the sample has met
+  // by chance, are scaled down to the next, and their errors with them.
 
-  /// The root mean square.
+  double typical_acceleration() const { return root_mean_square(exact_); }
+
   double error_of(const Worker& worker, const Block& sums, Index count) const {
-    const std::vector<Point> found = worker.gather(sample(worker, sums.start(), count));
-    double total = 0;
-    for (std::size_t i = 0; i < found.size(); ++i) {
-      const Point error = separation(exact_[i], found[i]);
-      total += dot(error, error);
-    }
-    return std::sqrt(total / static_cast<double>(found.size()));
+    std::vector<Point> errors = worker.gather(sample(worker, sums.start(), count));
+    std::ranges::transform(exact_, errors, errors.begin(), kernels::separation<double>);
+    return root_mean_square(errors);
   }
 
  private:
@@ -82,6 +75,17 @@ class Yardstick {
 
   std::vector<Point> sample(const Worker& worker, Place quads, Index rows) const {
     return sample_of(worker, quads, rows, count_);
+  }
+
+  double root_mean_square(const std::vector<Point>& vectors) const {
+    std::vector<double> squares;
+    for (const Point& a : exact_) squares.push_back(dot(a, a));
+    std::ranges::sort(squares);
+    const double most = squares[squares.size() - 1 - squares.size() / 32];
+    double total = 0;
+    for (const auto& [a, vector] : std::views::zip(exact_, vectors))
+      total += dot(vector, vector) * (dot(a, a) > most ? most / dot(a, a) : 1);
+    return std::sqrt(total / static_cast<double>(vectors.size()));
   }
 
   Index count_;
@@ -160,11 +164,11 @@ class GravityForce final : public Force {
       Block sums = walk();
       const double error =
           yardstick.error_of(worker, sums, tree.bodies().count) / (options_.tolerance * typical);
-      // No walk does better than rounding, which is all that is left where the forces cancel.
-      if (!std::isfinite(error) || strictness.factor < 1e-6) return sums;
-      strictness.factor = std::min(
-          strictness.factor * std::clamp(std::pow(aim / error, 1.5), 0.02, 2.0), most_factor);
-      if (error <= most_error) return sums;
+      if (!std::isfinite(error)) return sums;
+      const bool was_strictest = strictness.factor == least_factor;
+      strictness.factor = std::clamp(strictness.factor * std::min(std::pow(aim / error, 1.5), 4.0),
+                                     least_factor, most_factor);
+      if (error <= most_error || was_strictest) return sums;
     }
   }
 

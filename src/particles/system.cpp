@@ -26,6 +26,11 @@ void check_options(const Inputs& inputs, const LennardJones& options) {
   inputs.require_positive(options.cutoff, "the cutoff");
   inputs.require_positive(options.epsilon, "epsilon", /*may_be_zero=*/true);
   inputs.require_positive(options.sigma, "sigma");
+  if (options.cutoff < options.sigma) {
+    fail(Error::Kind::value,
+         "{}: the cutoff of {:g} is under sigma, {:g}; it is a length, such as 2.5 times sigma",
+         inputs.setting().name, options.cutoff, options.sigma);
+  }
 }
 
 void check_options(const Inputs& inputs, const Fluid& options) {

@@ -265,6 +265,7 @@ def test_bad_files_are_refused_with_the_cause(particles, name, text, cause):
         ("plummer:9 --box 3", 1, "gravity has no periodic --box"),
         ("plummer:9 --dt nan", 2, "must be a positive number"),
         ("fcc:2", 1, "half"),
+        ("plummer:50 --dt 50 --steps 4", 1, "has blown up"),
         ("stars.csv --force fluid", 1, "a fluid needs --smoothing-length"),
         ("stars.csv --dimensions 2", 1, "do not stay in a plane"),
     ],

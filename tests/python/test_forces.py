@@ -96,6 +96,15 @@ def test_the_tree_meets_its_tolerance(shape, dtype, tolerance):
     assert relative_error(found.potential, np.asarray(exact.potential)) < tolerance
 
 
+def test_a_small_tight_clump_does_not_open_the_whole_tree():
+    position = np.random.default_rng(2).random((6000, 3), np.float32)
+    position[:120] = 0.3 + 1e-3 * position[:120]
+    exact = np.asarray(particles.gravity(position.astype(float), 1, 1e-4, "all_pairs").acceleration)
+    found = np.asarray(particles.gravity(position, 1, 1e-4, "tree").acceleration)
+    assert 1e-5 < relative_error(found[120:], exact[120:]) < 1e-2
+    assert relative_error(found, exact) < 1e-3
+
+
 @pytest.mark.skipif("cuda" not in os.environ.get("ABREAST_DEVICES", ""), reason="is for GPUs")
 @pytest.mark.parametrize(("count", "dtype"), [(16_384, np.float64), (16_500, np.float32)])
 def test_pairs_that_are_met_once(count, dtype):
@@ -226,6 +235,8 @@ def test_a_compiled_law_and_one_that_cannot_be(python, tmp_path):
         found = particles.pairwise(law, position, fields=np.ones(300))
         assert relative_error(found.force, exact_gravity(position, 1, 0.1)[0]) < 1e-13
         assert np.isnan(found.energy)
+        bump = lambda r: ab.exp(-1 / ab.sqrt(ab.maximum(0.5 - r, 0)))
+        assert not ab.any(particles.pairwise(bump, np.eye(3, dtype="f4")).force)
     """
     python(
         program, ABREAST_REPEATABLE="1", ABREAST_CXX="no-such-compiler", ABREAST_CACHE=str(tmp_path)
@@ -259,6 +270,7 @@ WITH_NAN = np.where(GOOD == 7, np.nan, GOOD)
         (lambda: particles.gravity(GOOD, 1, method="fmm"), "not 'fmm'"),
         (lambda: particles.gravity(np.float32(GOOD), 1, 0, "tree", 1e-7), "tolerance of 1e-05"),
         (lambda: particles.lennard_jones(GOOD, [20, 4.9, 20]), "cutoff is 2.5.*half of the box"),
+        (lambda: particles.lennard_jones(GOOD, sigma=3.4), "under sigma"),
         (lambda: particles.lennard_jones(GOOD, [20, 20]), "2 lengths"),
         (lambda: particles.lennard_jones(GOOD[[0, 1, 1]]), "force on particle 1 .* not finite"),
         (lambda: particles.pairwise(lambda r: r, GOOD, 20), "cutoff is inf"),

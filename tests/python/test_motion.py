@@ -226,6 +226,14 @@ def test_the_division_follows_the_particles():
     assert [held.particles for held in simulation.holdings()] == pytest.approx([640, 1920], abs=90)
 
 
+@on_emulated_devices
+def test_a_kernel_cannot_call_its_domain():
+    kernel = ab.CustomKernel("asks", cpu=lambda *arguments: domain.holdings())
+    domain = particles.Domain(kernel, np.eye(2), reach=1)
+    with pytest.raises(ValueError, match="kernel"):
+        domain.run(kernel)
+
+
 def test_a_domain_runs_a_kernel_of_the_user():
     script = Path(__file__).parents[2] / "examples" / "own_force.py"
     subprocess.run([sys.executable, script], check=True)

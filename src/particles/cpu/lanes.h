@@ -136,9 +136,11 @@ struct Lanes {
     return a;
   }
 
-  /// Within two units in the last place, for positive numbers.
+  /// Within two units in the last place. `lesser` drops the NaN of a correction at 0 or infinity.
   static V rsqrt(V a) {
-    [[maybe_unused]] const auto refined = [&](V y) { return y + (T(0.5) * y) * (1 - (a * y) * y); };
+    [[maybe_unused]] const auto refined = [&](V y) {
+      return y + (T(0.5) * y) * lesser(1 - (a * y) * y, 1 - V());
+    };
 #if defined(__AVX512F__)
     if constexpr (sizeof(T) == 4) {
       return refined(_mm512_maskz_rsqrt14_ps(0xffff, a));
@@ -157,7 +159,7 @@ struct Lanes {
     if constexpr (sizeof(T) == 4) {
       const V y = _mm512_maskz_rsqrt14_ps(0xffff, a);
       const V square = y * y;
-      return (square * y) * (T(2.5) - T(1.5) * a * square);
+      return (square * y) * lesser(T(2.5) - T(1.5) * a * square, 2 - V());
     }
 #endif
     const V y = rsqrt(a);
