@@ -165,13 +165,13 @@ def tree_peers(position: Any, mass: Any, exact: Any, error: float) -> dict[str, 
     }
     peers = {}
     for name, make in makers.items():
-        for angle in np.arange(1.2, 0.1, -0.1) if libraries.optional(name) else ():
+        for angle in np.arange(0.9, 0.1, -0.1) if libraries.optional(name) else ():
             call, start = make(float(angle)), time.perf_counter()
             is_accurate = error_of(call(), exact) < error
             if is_accurate and name in peers:
                 break
             peers[name] = call
-            if angle < 1.15 and time.perf_counter() - start > 10:  # it only gets slower
+            if angle < 0.85 and time.perf_counter() - start > 10:  # it only gets slower
                 break
     return peers
 

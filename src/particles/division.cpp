@@ -66,9 +66,10 @@ bool Division::rebalance(const std::vector<Load>& loads) {
     }
     quotas_.follow(std::move(wishes));
   }
+  const bool is_fresh = ++migrations_since_cut_ < 8;
   for (std::size_t i = 0; i < loads.size(); ++i) {
     // A cut that is nearly right would only move by the chance of its sample.
-    const double allowed = quotas_.parts[i] * (1 + tolerated_imbalance) + 0.004;
+    const double allowed = quotas_.parts[i] * (1 + tolerated_imbalance) + (is_fresh ? 0.02 : 0.004);
     if (static_cast<double>(loads[i].count) > allowed * total) return true;
   }
   return cuts_.empty();
@@ -103,6 +104,7 @@ void Division::cut(const Worker& worker, const Shard& shard) {
     cuts_.push_back(next->x);
   }
   timings_.clear();
+  migrations_since_cut_ = 0;
 }
 
 void Division::migrate(const Worker& worker, Shard& shard) {

@@ -40,6 +40,7 @@ class Division {
   Quotas quotas_;
   int axis_ = 0;
   std::vector<double> cuts_;
+  Index migrations_since_cut_ = 0;
   std::vector<Timing> timings_;  ///< the latest, since the cuts have moved
 };
 
