@@ -13,7 +13,9 @@ struct Place : Location {
   operator T*() const {
     return pointer_to<T>(address);
   }
-  Place operator+(Index bytes) const { return {Location::operator+(bytes)}; }
+  friend Place operator+(Place place, Index bytes) {
+    return {{place.memory, place.address + bytes}};
+  }
 };
 
 /// The same for a buffer that it owns. An empty one is null.

@@ -44,6 +44,7 @@ void Division::measure(const Worker& worker, FunctionRef<void()> work) {
 double Division::typical_seconds() const {
   if (timings_.size() < timings_to_judge) return 0;
   std::vector<double> seconds;
+  seconds.reserve(timings_.size());
   for (const auto& [start, end] : timings_) seconds.push_back(end->seconds_since(*start));
   std::ranges::sort(seconds);
   return seconds[(seconds.size() - 1) / 2];

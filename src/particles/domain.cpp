@@ -42,8 +42,7 @@ class Territory {
       if (!probe.runs_on(device->kind()))
         fail(Error::Kind::device, "Domain: {} has no code for {}", probe.name(), device->name());
     }
-    std::vector<CustomTask::Parameter> given;
-    for (const Scalar& number : numbers) given.push_back(parameter_of(number));
+    const std::vector given(std::from_range, std::views::transform(numbers, parameter_of));
     run(probe.name(), [&](Worker& worker, Member& member) { call(worker, member, kernel, given); });
   }
 

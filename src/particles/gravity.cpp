@@ -79,6 +79,7 @@ class Yardstick {
 
   double root_mean_square(const std::vector<Point>& vectors) const {
     std::vector<double> squares;
+    squares.reserve(exact_.size());
     for (const Point& a : exact_) squares.push_back(dot(a, a));
     std::ranges::sort(squares);
     const double most = squares[squares.size() - 1 - squares.size() / 32];

@@ -75,6 +75,7 @@ void Halo::fill(const Worker& worker, Shard& shard) const {
       continue;
     }
     std::vector<Index> bytes_to;
+    bytes_to.reserve(parcels_.size());
     for (const Parcel& parcel : parcels_) bytes_to.push_back(parcel.count * column.row_bytes);
     const Block packed = worker.allocate(std::ranges::fold_left(bytes_to, Index{0}, std::plus()));
     pack(worker, shard, column, packed.start());

@@ -73,7 +73,7 @@ Inputs::Inputs(std::string_view name, const Array& position, const particles::Bo
   position_ = vectors(position, "position").view();
 }
 
-void Inputs::require_shape(const Array& given, std::string_view what, Shape extents) const {
+void Inputs::require_shape(const Array& given, std::string_view what, const Shape& extents) const {
   require_value(given, setting_.name);
   Shape wanted = {setting_.particles};
   for (const Index extent : extents) wanted.push_back(extent);

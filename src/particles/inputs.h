@@ -21,7 +21,7 @@ class Inputs {
   Array numbers(const Operand& given, std::string_view what) const;
   Array vectors(const Array& given, std::string_view what) const;
   /// Throws unless an array has a row for each particle, and then these extents.
-  void require_shape(const Array& given, std::string_view what, Shape extents = {}) const;
+  void require_shape(const Array& given, std::string_view what, const Shape& extents = {}) const;
   /// Throws for the first particle that has a false element, with its row of `values`.
   void require(const Array& is_good, const Array& values, std::string_view what,
                std::string_view wanted) const;

@@ -147,7 +147,7 @@ Block apply_to_all(Worker& worker, const Law& law, const Side& own, const Side& 
   const Index length =
       round_up(divide_up(other.count + 1,
                          std::min(divide_up(enough, std::max<Index>(tiles, 1)), most_slices)),
-               2 * Shape::gpu_threads);
+               Index{2} * Shape::gpu_threads);
   const Index slices = std::max<Index>(divide_up(other.count, length), 1);
   const Index quads = planes_for(measures) * own.count;
   Block results = worker.allocate_quads(slices * quads);

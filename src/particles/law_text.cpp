@@ -191,9 +191,9 @@ class Writer {
       return fmt::format("{}.{}", instruction.slot <= 4 ? "own" : "other",
                          "wxyz"[instruction.slot % 4]);
     }
-    std::vector<std::string> inputs;
-    for (int k = 0; k < instruction.input_count; ++k)
-      inputs.push_back(fmt::format("v{}", instruction.inputs[k]));
+    std::vector<std::string> inputs(instruction.input_count);
+    for (std::size_t k = 0; k < inputs.size(); ++k)
+      inputs[k] = fmt::format("v{}", instruction.inputs[k]);
     if (instruction.code == Code::convert) return conversion(instruction, inputs[0]);
 
     const Op op = instruction.op;

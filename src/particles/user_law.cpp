@@ -47,7 +47,7 @@ class Interpreter final : public LawInterpreter {
         continue;
       }
       std::array<const void*, 3> operands = {};
-      for (int k = 0; k < instruction.input_count; ++k)
+      for (std::size_t k = 0; k < instruction.input_count; ++k)
         operands[k] = slots[instruction.inputs[k]].value;
       step.loop(slot.room.data(), operands.data(), lanes);
       slot.value = slot.room.data();
@@ -131,7 +131,8 @@ void (*loop)(const void*, int64, int64) = go_through_{}<{}, {}>;
                                   to_string(dtype), law),
                       request.pairs);
     if (code.program.loop != nullptr) {
-      code.helper = helpers_.contains(dtype) ? helpers_.at(dtype).data() : nullptr;
+      if (helpers_.contains(dtype))
+        code.helper = static_cast<const void*>(helpers_.at(dtype).data());
     } else {
       const ParticleLoops& loops = particle_loops(dtype);
       code.program.loop = (goes_through_all ? loops.interpreted_all

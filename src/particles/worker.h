@@ -64,8 +64,9 @@ class Worker {
   template <class T>
   std::vector<T> gather(const std::vector<T>& values) const {
     const std::vector<std::byte> bytes = team_.all_gather(std::as_bytes(std::span(values)));
-    const T* first = reinterpret_cast<const T*>(bytes.data());
-    return {first, first + bytes.size() / sizeof(T)};
+    std::vector<T> all(bytes.size() / sizeof(T));
+    std::ranges::copy(bytes, std::as_writable_bytes(std::span(all)).begin());
+    return all;
   }
   template <class T>
   std::vector<T> gather(const T& value) const {

@@ -116,7 +116,8 @@ double Demand::seconds_on(const Device& device) const {
 void Quotas::follow(std::vector<double> wishes) {
   parts.assign(wishes.size(), 0);
   // Each round fills the memories of some, and hands on what they cannot take.
-  for (double left = 1; left > 1e-9 && sum_of(wishes) > 0; left = 1 - sum_of(parts)) {
+  while (sum_of(parts) < 1 - 1e-9 && sum_of(wishes) > 0) {
+    const double left = 1 - sum_of(parts);
     const double all = sum_of(wishes);
     for (std::size_t i = 0; i < parts.size(); ++i) {
       parts[i] = std::min(parts[i] + left * wishes[i] / all, most_parts[i]);

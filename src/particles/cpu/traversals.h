@@ -59,7 +59,7 @@ template <class T, class Law>
     const int64 slice = item % work.slices;
     const int vectors = int(lesser<int64>(tile, work.count - first) + lanes - 1) / lanes;
     Targets<T, Law> targets[tile / lanes];
-    for (int v = 0; v < vectors; ++v) targets[v].fetch(work, first + v * lanes, work.count);
+    for (int64 v = 0; v < vectors; ++v) targets[v].fetch(work, first + v * lanes, work.count);
     const int64 last = lesser((slice + 1) * work.slice_length, work.other_count);
     for (int64 j = slice * work.slice_length; j < last; j += block) {
       for (int v = 0; v < vectors; ++v) {
@@ -67,9 +67,20 @@ template <class T, class Law>
             [&](auto* part) { targets[v].meet(law, part, work, j, lesser(j + block, last)); });
       }
     }
-    for (int v = 0; v < vectors; ++v)
+    for (int64 v = 0; v < vectors; ++v)
       targets[v].put(law, work, first + v * lanes, work.count, slice, /*adds=*/false);
   }
+}
+
+/// Lays the bodies of some leaves side by side, and returns their number.
+template <class T>
+int copy_bodies(Quad<T>* to, const TreePairs<T>& work, const uint32* leaves, int leaf_count) {
+  int count = 0;
+  for (int k = 0; k < leaf_count; ++k) {
+    const Branch leaf = work.nodes[leaves[k]].branch;
+    for (uint32 j = 0; j < leaf.bodies; ++j) to[count++] = work.other[0][leaf.first_body + j];
+  }
+  return count;
 }
 
 /// An item is a group. Its walk lists nodes, and each vector of its bodies goes through the lists.
@@ -108,12 +119,7 @@ template <class T, class Law>
         for (uint32 k = 0; k < branch.children; ++k) sort_out(branch.first_child + k);
       }
       Quad<T> bodies[(longest + 8) * CutBranches::most_in_leaf];
-      int body_count = 0;
-      for (int k = 0; k < near_count; ++k) {
-        const Branch leaf = work.nodes[near[k]].branch;
-        for (uint32 j = 0; j < leaf.bodies; ++j)
-          bodies[body_count++] = work.other[0][leaf.first_body + j];
-      }
+      const int body_count = copy_bodies(bodies, work, near, near_count);
       for (int v = 0; v < vectors; ++v) {
         const Quad<Vector<T>> own = targets[v].own[0];
         targets[v].add([&](auto* part) {

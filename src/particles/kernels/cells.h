@@ -101,7 +101,7 @@ struct MeasureRoom {
   void operator()(int64 block) const {
     constexpr int grain = NeighbourLists::grain;
     const int64 first = block * NeighbourLists::block;
-    int64 most = greater<int64>(even, 0);
+    auto most = greater<int64>(even, 0);
     for (int64 i = first; even < 0 && i < lesser(first + NeighbourLists::block, count); ++i)
       most = greater<int64>(most, counts[i]);
     room[block] = (most + grain - 1) / grain * grain;

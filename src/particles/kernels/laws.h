@@ -122,8 +122,8 @@ struct FluidLaw : LawConstants<T> {
     least_r2,
     diffusion,
     gravity,
-    density_slope = gravity + 3,
   };
+  static constexpr int density_slope = gravity + 3;
 
   template <class V>
   V pressure_over_stiffness(V density) const {

@@ -111,7 +111,7 @@ struct CutBranches {
 
   void operator()(int64 i) const {
     const Branch branch = branches[i / 8];
-    const uint32 digit = uint32(i % 8);
+    const auto digit = uint32(i % 8);
     const int64 begin = branch.first_body;
     const int64 end = begin + branch.bodies;
     cuts[i] = branch.first_body;

@@ -98,7 +98,7 @@ struct FindStarts {
   int64 count;
 
   void operator()(int64 key) const {
-    starts[key] = uint32(end_of_run(0, count, [&](int64 i) { return sorted[i] < key; }));
+    starts[key] = uint32(end_of_run(0, count, [&](int64 i) { return sorted[i] < uint32(key); }));
   }
 };
 
