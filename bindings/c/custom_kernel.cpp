@@ -37,7 +37,8 @@ CustomKernel kernel_of(const abreast_kernel_definition& given) {
       void* state = nullptr;
       require_success(
           given.setup(site.gpu.value_or(ABREAST_HOST), site.stream, given.context, &state));
-      return given.free_state != nullptr ? DeviceState(state, given.free_state) : DeviceState(DeviceState(), state);
+      return given.free_state != nullptr ? DeviceState(state, given.free_state)
+                                         : DeviceState(DeviceState(), state);
     };
   }
   return CustomKernel(std::move(definition));

@@ -210,12 +210,12 @@ void diagnostics(Call& call) {
   const Run& run = run_of(call);
   abreast_diagnostics found = {};
   check(abreast_simulation_diagnostics(run.handle.get(), &found));
-  call.give(
-      struct_of({{"kinetic", found.kinetic},
-                 {"potential", found.potential},
-                 {"energy", found.energy},
-                 {"virial", found.virial},
-                 {"momentum", row_of_reals({found.momentum, static_cast<std::size_t>(run.axes)})}}));
+  call.give(struct_of(
+      {{"kinetic", found.kinetic},
+       {"potential", found.potential},
+       {"energy", found.energy},
+       {"virial", found.virial},
+       {"momentum", row_of_reals({found.momentum, static_cast<std::size_t>(run.axes)})}}));
 }
 
 Record holding_record(const abreast_holding& held) {
@@ -244,8 +244,12 @@ Record interaction_record(const abreast_interaction& interaction) {
             {"Shifted", mxCreateLogicalScalar(static_cast<mxLogical>(atoms->shifted))}};
   }
   const auto [length, speed, density, viscosity, diffusion, gravity] = *interaction.fluid;
-  return {{"Force", "fluid"},          {"SmoothingLength", length}, {"SoundSpeed", speed},
-          {"RestDensity", density},    {"Viscosity", viscosity},    {"Diffusion", diffusion},
+  return {{"Force", "fluid"},
+          {"SmoothingLength", length},
+          {"SoundSpeed", speed},
+          {"RestDensity", density},
+          {"Viscosity", viscosity},
+          {"Diffusion", diffusion},
           {"Gravity", row_of_reals(gravity)}};
 }
 
