@@ -141,12 +141,12 @@ def measured(devices: str, start: Start, steps: int) -> tuple[float, int]:
 
 def growth() -> Iterator[Result]:
     for make, steps in [(stars, 8), (atoms, 20)]:
-        earlier = None
+        earlier = 0.0
         for wanted in (2 * 10**6, 10**7, 10**8):
             start = make(wanted)
             count = start["position"].shape[0]
             seconds, peak = measured("cuda0", start, steps)
-            limit = {"most_seconds": 1.2 * earlier * count} if earlier else {}
+            limit: Result = {"most_seconds": 1.2 * earlier * count} if earlier else {}
             note = f"{peak / count:.0f} bytes a particle"
             yield limit | {
                 "job": f"{count} {make.__name__}",
