@@ -20,8 +20,10 @@ set_target_properties(abreast_cli PROPERTIES OUTPUT_NAME abreast)
 target_link_libraries(abreast_cli PRIVATE
   abreast abreast_bench_formats abreast_internal CLI11::CLI11 nlohmann_json::nlohmann_json
   PkgConfig::HDF5 PkgConfig::PNG)
-compile_by_folders(abreast_bench_formats)
-compile_by_folders(abreast_cli)
+foreach(target abreast_bench_formats abreast_cli)
+  compile_by_folders(${target})
+  target_compile_options(${target} PRIVATE -O1)  # the library does the work, and this builds much sooner
+endforeach()
 if(TARGET abreast_cuda)
   add_dependencies(abreast_cli abreast_cuda)
 endif()

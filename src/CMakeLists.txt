@@ -101,6 +101,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_tile_loops(avx2 AVX2 -mavx2 -mfma)
   add_tile_loops(avx512 AVX-512 -mfma -mavx512f -mavx512vl -mavx512bw -mavx512dq
                  -mprefer-vector-width=512)
+  # The linter need read them only once.
+  set_target_properties(baseline_loops avx2_loops PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endif()
 
 include(../cmake/embed_headers.cmake)

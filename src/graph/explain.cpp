@@ -28,6 +28,7 @@ Explanation::Explanation() {
   queue.open_journal(ledger_);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has reached the queue
 Explanation::~Explanation() {
   if (is_recording_) Queue::of_this_thread().close_journal(*ledger_);
 }

@@ -55,6 +55,7 @@ DeviceScope::DeviceScope(std::string_view list) {
   previous_ = Queue::of_this_thread().exchange_devices(std::move(devices));
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has reached the queue
 DeviceScope::~DeviceScope() {
   if (!kept_) Queue::of_this_thread().exchange_devices(std::move(previous_));
 }

@@ -30,7 +30,7 @@ struct Elimination {
   template <class Meet>
   void solve(int thread, int threads, Meet meet) const {
     const int n = int(count);
-    double* sums = work + n * n;
+    double* sums = work + count * count;
     const int width = lanes_for(n) * n * n;
     for (int at = thread; at < width; at += threads) {
       double sum = 0;

@@ -41,30 +41,35 @@ kernels::Units units_for(const kernels::Survey<double>::Sum& all, double softeni
 /// The exact accelerations of some bodies from all over a tree, by which its error is known.
 class Yardstick {
  public:
-  Yardstick(Worker& worker, const Law& law, const Side& bodies, Index total)
+  Yardstick(Worker& worker, const Law& law, const Side& bodies, Index total, bool measures)
       : count_(std::min(bodies.count, divide_up(samples_for(total) * bodies.count, total))) {
     const std::vector<Point> places = worker.gather(sample(worker, bodies.position, bodies.count));
     const Index size = std::ssize(places);
     const Block given = worker.upload(places);
     const Block own = worker.allocate_quads(size);
     worker.each<kernels::Narrow>(size, own, given);
-    const Block sums = apply_to_all(worker, law, {own.start(), {}, size}, bodies, false);
+    const Block sums = apply_to_all(worker, law, {own.start(), {}, size}, bodies, measures);
     const std::vector<Point> parts = worker.gather(sample_of(worker, sums.start(), size, size));
     exact_.resize(size);
     for (std::size_t i = 0; i < parts.size(); ++i) {
-      for (int axis = 0; axis < 3; ++axis) exact_[i % size][axis] += parts[i][axis];
+      for (int k = 0; k < 4; ++k) exact_[i % size][k] += parts[i][k];
     }
   }
 
-  // Both are root mean squares. In them the few strongest accelerations, which the sample has met
-  // by chance, are scaled down to the next, and their errors with them.
-
   double typical_acceleration() const { return root_mean_square(exact_); }
 
+  /// The larger of the relative errors of the accelerations and of any potentials.
   double error_of(const Worker& worker, const Block& sums, Index count) const {
     std::vector<Point> errors = worker.gather(sample(worker, sums.start(), count));
-    std::ranges::transform(exact_, errors, errors.begin(), kernels::separation<double>);
-    return root_mean_square(errors);
+    double potentials = 0;
+    double their_errors = 0;
+    for (const auto& [exact, error] : std::views::zip(exact_, errors)) {
+      potentials += exact.w * exact.w;
+      their_errors += (error.w - exact.w) * (error.w - exact.w);
+      error = separation(exact, error);
+    }
+    return std::fmax(root_mean_square(errors) / typical_acceleration(),
+                     std::sqrt(their_errors / potentials));
   }
 
  private:
@@ -77,6 +82,8 @@ class Yardstick {
     return sample_of(worker, quads, rows, count_);
   }
 
+  /// The few strongest accelerations, which the sample has met by chance, are scaled down to the
+  /// next, and their vectors with them.
   double root_mean_square(const std::vector<Point>& vectors) const {
     std::vector<double> squares;
     squares.reserve(exact_.size());
@@ -158,13 +165,12 @@ class GravityForce final : public Force {
     };
     if (strictness.uses++ % uses_between_checks != 0) return walk();
 
-    const Yardstick yardstick(worker, law, tree.bodies(), total_);
-    const double typical = yardstick.typical_acceleration();
-    strictness.typical_acceleration = typical * to_user;
+    const Yardstick yardstick(worker, law, tree.bodies(), total_, measures);
+    strictness.typical_acceleration = yardstick.typical_acceleration() * to_user;
     while (true) {
       Block sums = walk();
       const double error =
-          yardstick.error_of(worker, sums, tree.bodies().count) / (options_.tolerance * typical);
+          yardstick.error_of(worker, sums, tree.bodies().count) / options_.tolerance;
       if (!std::isfinite(error)) return sums;
       const bool was_strictest = strictness.factor == least_factor;
       strictness.factor = std::clamp(strictness.factor * std::min(std::pow(aim / error, 1.5), 4.0),

@@ -65,6 +65,7 @@ def test_octave_ends_cleanly(octave, ending):
     assert octave(f"B = abreast.array(ones(256)) + 1; disp('started'); {ending}") == "started\n"
 
 
+@pytest.mark.skipif("emu" in os.environ.get("ABREAST_DEVICES", ""), reason="is long")
 def test_memory_is_flat_over_a_hundred_thousand_turns(octave):
     report = octave("""
         A = abreast.array(rand(16)); B = A;

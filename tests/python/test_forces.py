@@ -96,6 +96,15 @@ def test_the_tree_meets_its_tolerance(shape, dtype, tolerance):
     assert relative_error(found.potential, np.asarray(exact.potential)) < tolerance
 
 
+@once
+@pytest.mark.parametrize(
+    "devices", ["cpu", "emu:share=1,emu:share=1", "emu:share=2,emu:share=1,cpu:share=2"]
+)
+def test_potentials_meet_the_tolerance_on_any_split(devices):
+    with ab.use(devices):
+        test_the_tree_meets_its_tolerance("clumps", np.float64, 3e-5)
+
+
 def test_a_small_tight_clump_does_not_open_the_whole_tree():
     position = np.random.default_rng(2).random((6000, 3), np.float32)
     position[:120] = 0.3 + 1e-3 * position[:120]

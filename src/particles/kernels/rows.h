@@ -97,8 +97,9 @@ struct FindStarts {
   const uint32* sorted;
   int64 count;
 
-  void operator()(int64 key) const {
-    starts[key] = uint32(end_of_run(0, count, [&](int64 i) { return sorted[i] < uint32(key); }));
+  void operator()(int64 index) const {
+    const auto key = uint32(index);
+    starts[key] = uint32(end_of_run(0, count, [&](int64 i) { return sorted[i] < key; }));
   }
 };
 
