@@ -82,8 +82,7 @@ void check_next(const Array& next, const Array& start, std::size_t variable) {
   if (next.dtype() != start.dtype()) {
     fail(Kind::type,
          "simulate: variable {} of the state is {}, and the step makes it {}; start from a number "
-         "of "
-         "that type, such as 1.0 for 1, or convert with astype",
+         "of that type, such as 1.0 for 1, or convert with astype",
          variable, to_string(start.dtype()), to_string(next.dtype()));
   }
 }
