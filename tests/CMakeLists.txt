@@ -4,7 +4,7 @@ find_package(Python REQUIRED COMPONENTS Interpreter)
 add_library(test_main OBJECT helpers.cpp main.cpp)
 target_include_directories(test_main PUBLIC .)
 target_link_libraries(test_main PUBLIC abreast abreast_internal ${CMAKE_DL_LIBS} GTest::gtest GTest::gmock)
-target_compile_options(test_main PUBLIC -O1)  # builds twice as fast
+target_compile_options(test_main PUBLIC -Og)  # builds much sooner
 
 add_executable(array_tests
   arrays/c_interface_test.cpp arrays/custom_kernel_test.cpp arrays/eager.cpp arrays/elementwise_test.cpp arrays/fft_test.cpp

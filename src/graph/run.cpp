@@ -153,8 +153,7 @@ void Run::start_piece(Backlog& backlog, Journal* journal, bool may_pause) {
     Memory* memory = &share.device->memory();
     if (!std::ranges::contains(backlog.memories, memory)) backlog.memories.push_back(memory);
   }
-  execute(steps_[next_step_], placement_, next_piece_, pieces_, unplaced_, journal);
-  ++next_piece_;
+  next_piece_ = execute(steps_[next_step_], placement_, next_piece_, pieces_, unplaced_, journal);
   backlog.seconds += piece_seconds_;
 }
 

@@ -1,6 +1,7 @@
 #include "schedule/execute.h"
 
 #include <bit>
+#include <optional>
 
 #include "schedule/room.h"
 #include "support/scope_exit.h"
@@ -18,15 +19,20 @@ Shares piece_of(Shares shares, Index piece, Index pieces) {
   return shares;
 }
 
-Shares attempt_in_room(const Step& step, Shares& shares, Index piece, Index pieces,
-                       const Placement& placement, Leftover& leftover, Journal* journal) try {
+/// Nothing if a device has no room. Later pieces would find none either, so they are left over too.
+std::optional<Shares> attempt_in_room(const Step& step, Shares& shares, Index piece, Index pieces,
+                                      const Placement& placement, Leftover& leftover,
+                                      Journal* journal) try {
   const Room room(step, shares, placement.destinations);
   return attempt(step, piece_of(shares, piece, pieces), placement, leftover, journal, piece > 0);
 } catch (const Room::Refusal& refusal) {
   if (step.task->teamwork() == Teamwork::all_devices) throw;
   leftover.note_too_small(*refusal.device, std::current_exception());
-  for (const Share& share : piece_of(shares, piece, pieces)) leftover.rows.add(share.rows);
-  return {};
+  for (const Share& share : shares) {
+    const Range first = share.rows.piece(piece, divide_up(share.rows.size(), pieces));
+    leftover.rows.add({first.begin, share.rows.end});
+  }
+  return std::nullopt;
 }
 
 void fetch_for_journal(Memory& memory, Storage& storage, Range bytes, Journal& journal) {
@@ -51,11 +57,13 @@ void fetch_for_journal(Memory& memory, Storage& storage, Range bytes, Journal& j
 
 }  // namespace
 
-void execute(const Step& step, Placement& placement, Index piece, Index pieces, Leftover& leftover,
-             Journal* journal) {
-  Shares to_stream =
+Index execute(const Step& step, Placement& placement, Index piece, Index pieces, Leftover& leftover,
+              Journal* journal) {
+  std::optional<Shares> to_stream =
       attempt_in_room(step, placement.shares, piece, pieces, placement, leftover, journal);
-  if (!to_stream.empty()) attempt_in_room(step, to_stream, 0, 1, placement, leftover, journal);
+  if (!to_stream) return pieces;
+  if (!to_stream->empty()) attempt_in_room(step, *to_stream, 0, 1, placement, leftover, journal);
+  return piece + 1;
 }
 
 void free_dead_arrays(const Step& step) {

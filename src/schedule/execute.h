@@ -6,9 +6,9 @@ namespace abreast::detail {
 
 /// Makes room, moves the data that the shares need, and runs one of so many equal pieces of each.
 /// GPUs may still be at work when it returns. The rows of a device that fails, or has no room, are
-/// added to `leftover`.
-void execute(const Step& step, Placement& placement, Index piece, Index pieces, Leftover& leftover,
-             Journal* journal);
+/// added to `leftover`. Returns the next piece.
+Index execute(const Step& step, Placement& placement, Index piece, Index pieces, Leftover& leftover,
+              Journal* journal);
 
 void free_dead_arrays(const Step& step);
 
