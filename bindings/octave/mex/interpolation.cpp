@@ -2,32 +2,23 @@
 
 #include <algorithm>
 #include <numeric>
-#include <unordered_map>
 
 #include "callback.h"
 #include "classes.h"
 #include "functions.h"
 #include "native.h"
+#include "records.h"
+#include "roster.h"
 
 namespace abreast::matlab {
 namespace {
 
 struct Table {
-  std::unique_ptr<abreast_interpolator, void (*)(abreast_interpolator*)> handle;
+  Owned<abreast_interpolator> handle;
   Index axes;
 };
 
-// Never destroyed, because objects are still released while the process ends.
-std::unordered_map<Index, Table>& tables() {
-  static auto* const all = new std::unordered_map<Index, Table>;
-  return *all;
-}
-
-const Table& table_of(const Call& call) {
-  const auto found = tables().find(call.integer(0));
-  if (found == tables().end()) fail("this interpolator has been freed");
-  return found->second;
-}
+const Table& table_of(const Call& call) { return Roster<Table>::all().find(call, "interpolator"); }
 
 /// With the library's axes in the order of MATLAB's dimensions.
 Array values_for(const Array& given, Index axes) {
@@ -49,9 +40,7 @@ void new_interpolator(Call& call) {
   check(abreast_interpolator_new({handles_of(axes).data(), axes.size()},
                                  values_for(call.array(0), std::ssize(axes)).handle(),
                                  call.text(1).c_str(), call.text(2).c_str(), &made));
-  static Index last = 0;
-  tables().emplace(++last, Table{{made, abreast_interpolator_free}, std::ssize(axes)});
-  call.give_number(last);
+  call.give_number(Roster<Table>::all().add({{made, abreast_interpolator_free}, std::ssize(axes)}));
 }
 
 void set_values(Call& call) {
@@ -115,7 +104,7 @@ Function searching(decltype(&abreast_maximize) search) {
 
 Functions interpolation_functions() {
   return {{"Interpolator", new_interpolator},
-          {"free_interpolator", [](Call& call) { tables().erase(call.integer(0)); }},
+          {"free_interpolator", [](Call& call) { Roster<Table>::all().free(call); }},
           {"set_values", set_values},
           {"interpolate", query(false)},
           {"gradient", query(true)},

@@ -1,13 +1,13 @@
 // Simulations of particles, and their standard starts.
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "classes.h"
 #include "forces.h"
 #include "functions.h"
 #include "native.h"
 #include "records.h"
+#include "roster.h"
 
 namespace abreast::matlab {
 namespace {
@@ -23,17 +23,7 @@ struct Run {
   double dt;
 };
 
-// Never destroyed, because objects are still released while the process ends.
-std::unordered_map<Index, Run>& runs() {
-  static auto* const all = new std::unordered_map<Index, Run>;
-  return *all;
-}
-
-const Run& run_of(const Call& call) {
-  const auto found = runs().find(call.integer(0));
-  if (found == runs().end()) fail("this simulation has been freed");
-  return found->second;
-}
+const Run& run_of(const Call& call) { return Roster<Run>::all().find(call, "simulation"); }
 
 /// C would take 0 for no length at all.
 double length_of_step(const Call& call, std::size_t position) {
@@ -93,9 +83,8 @@ void begin(Call& call, const Options& options, const abreast_interaction& intera
   const abreast_status status = abreast_simulation_new(&start, interaction, &made);
   if (law != nullptr) law->rethrow();
   check(status);
-  static Index last = 0;
-  runs().emplace(++last, Run{{made, abreast_simulation_free}, position.dims()[0], dt});
-  call.give_number(last);
+  call.give_number(
+      Roster<Run>::all().add({{made, abreast_simulation_free}, position.dims()[0], dt}));
 }
 
 void begin_fluid(Call& call) {
@@ -276,7 +265,7 @@ Function starting(abreast_status (*start)(Index, Number, DType, abreast_problem*
 
 Functions motion_functions() {
   return {{"Simulation", new_simulation},
-          {"free_simulation", [](Call& call) { runs().erase(call.integer(0)); }},
+          {"free_simulation", [](Call& call) { Roster<Run>::all().free(call); }},
           {"advance", advance},
           {"advance_to", advance_to},
           {"Time", reading(abreast_simulation_time)},
