@@ -30,7 +30,8 @@ struct Elimination {
   template <class Meet>
   void solve(int thread, int threads, Meet meet) const {
     const int n = int(count);
-    double* sums = work + count * count;
+    // NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result): a fit has few terms
+    double* sums = work + n * n;
     const int width = lanes_for(n) * n * n;
     for (int at = thread; at < width; at += threads) {
       double sum = 0;
