@@ -92,7 +92,8 @@ contains
     call expect(stat == 0, 'the error is raised once')
   end subroutine
 
-  !> The pool of the library would be more threads of this process.
+  !> The pool of the library would be more threads of this process. It needs a process of its own, since
+  !> other work starts and ends threads, and since it changes the list of devices.
   subroutine a_full_team_gets_no_helpers()
     use omp_lib
     type(interpolator) :: f

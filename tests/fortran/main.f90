@@ -11,6 +11,11 @@ program fortran_tests
 
   call get_command_argument(1, job)
   if (job == 'unhandled') x = unset + 1
+  if (job == 'team') then
+    call a_full_team_gets_no_helpers()
+    print '(a)', 'passed'
+    stop 0, quiet=.true.
+  end if
   call formulas()
   call transforms()
   call values_and_sections()
@@ -21,7 +26,6 @@ program fortran_tests
   call copies()
   call a_stray_among_threads()
   call searches()
-  call a_full_team_gets_no_helpers()
   call random_arrays()
   call models_as_text()
   call prices()

@@ -20,6 +20,12 @@ def test_the_module(run):
     assert (result.returncode, result.stdout, result.stderr) == (0, "passed\n", "")
 
 
+def test_a_full_team_gets_no_helpers(run, monkeypatch):
+    monkeypatch.setenv("ABREAST_DEVICES", "cpu:threads=1")
+    result = run("fortran_tests", "team")
+    assert (result.returncode, result.stdout, result.stderr) == (0, "passed\n", "")
+
+
 def test_an_error_without_stat_ends_the_program(run):
     result = run("fortran_tests", "unhandled")
     assert result.returncode == 1
