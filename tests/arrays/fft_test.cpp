@@ -25,8 +25,11 @@ std::vector<Complex> slow_dft(const Array& x, const Shape& axes, int sign = -1) 
       const Index k = flat / strides[axis] % n;
       std::complex<long double> total = 0;
       for (Index j = 0; j < n; ++j) {
-        total +=
-            roots[j * k % n] * std::complex<long double>(before[flat + (j - k) * strides[axis]]);
+        // Written out, since the operator's care for infinities takes most of its time.
+        const std::complex<long double>& w = roots[j * k % n];
+        const Complex& z = before[flat + (j - k) * strides[axis]];
+        total += std::complex(w.real() * z.real() - w.imag() * z.imag(),
+                              w.real() * z.imag() + w.imag() * z.real());
       }
       values[flat] = Complex(total);
     }

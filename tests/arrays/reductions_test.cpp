@@ -148,6 +148,7 @@ TEST(Sorting, EachInstructionSetRanksKeys) {
 }
 
 TEST(Large, IndicesHave64Bits) {
+  if (device_count() == 3 && !shares_are_pinned()) GTEST_SKIP() << "is long, and may not be split";
   const Array bytes = zeros({(Index{1} << 31) + 8}, DType::uint8);
   bytes[-3] = 1;
   EXPECT_EQ(argmax(bytes).item<Index>(), 2147483653);

@@ -24,9 +24,11 @@ def environment(tmp_path_factory):
             [folder / "bin" / program, *arguments], cwd=folder, env=CLEAN, text=True
         )
 
-    # Beside the main build, so that a compiler cache knows its files.
+    # Beside the main build and with its nanobind, so that a compiler cache knows the files.
     with tempfile.TemporaryDirectory(prefix="build-", dir=ROOT) as build:
-        run("pip", "wheel", "--no-deps", f"--config-settings=build-dir={build}", ROOT)
+        options = ["--no-deps", "--no-build-isolation", "--check-build-dependencies"]
+        command = [sys.executable, "-m", "pip", "wheel", *options, f"-Cbuild-dir={build}", ROOT]
+        subprocess.check_call(command, cwd=folder, env=CLEAN)
     run("pip", "install", *folder.glob("abreast-*.whl"))
     return run
 

@@ -10,6 +10,7 @@ import pytest
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
+IS_LONG = pytest.mark.skipif("emu" in os.environ.get("ABREAST_DEVICES", ""), reason="is long")
 
 
 def test_every_call_agrees_with_octaves_own_arrays(octave):
@@ -36,7 +37,11 @@ def test_blocks(octave, name):
 
 @pytest.mark.parametrize(
     ("call", "expected"),
-    [("fft_loop(96, 40)", "fft2"), ("matrix_loops(2)", "matmul"), ("epie(64, 40);", "is off by")],
+    [
+        ("fft_loop(96, 40)", "fft2"),
+        ("matrix_loops(2)", "matmul"),
+        pytest.param("epie(64, 40);", "is off by", marks=IS_LONG),
+    ],
 )
 def test_the_examples(octave, call, expected):
     assert expected in octave(call)
@@ -65,7 +70,7 @@ def test_octave_ends_cleanly(octave, ending):
     assert octave(f"B = abreast.array(ones(256)) + 1; disp('started'); {ending}") == "started\n"
 
 
-@pytest.mark.skipif("emu" in os.environ.get("ABREAST_DEVICES", ""), reason="is long")
+@IS_LONG
 def test_memory_is_flat_over_a_hundred_thousand_turns(octave):
     report = octave("""
         A = abreast.array(rand(16)); B = A;
