@@ -26,7 +26,7 @@ target_link_libraries(core_tests PRIVATE test_main abreast_bench_formats)
 if(ABREAST_FORTRAN)
   find_package(OpenMP REQUIRED Fortran)
   add_executable(fortran_tests fortran/checks.f90 fortran/arrays.f90 fortran/interpolation.f90 fortran/montecarlo.f90
-    fortran/particles.f90 fortran/main.f90)
+    fortran/particles.f90 fortran/domains.f90 fortran/main.f90)
   target_link_libraries(fortran_tests PRIVATE abreast::fortran OpenMP::OpenMP_Fortran)
   target_compile_options(fortran_tests PRIVATE -O1 -Wno-compare-reals)
 endif()

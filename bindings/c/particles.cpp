@@ -314,6 +314,9 @@ abreast_status abreast_domain_new(const abreast_kernel* kernel, const abreast_ar
     return Domain(of(kernel), of(position), of(fields), reach, numbers_of(box));
   });
 }
+abreast_status abreast_domain_share(const abreast_domain* domain, abreast_domain** out) {
+  return produce<abreast_domain>(__func__, out, [&] { return domain_in(domain); });
+}
 void abreast_domain_free(abreast_domain* domain) { delete domain; }
 
 abreast_status abreast_domain_run(abreast_domain* domain, const abreast_kernel* kernel,

@@ -8,7 +8,7 @@ module abreast_motion
   use abreast_states
   implicit none
   private
-  public :: particle_simulation, particle_diagnostics, particle_holding
+  public :: particle_simulation, particle_diagnostics, particle_holding, take_holdings
 
   type :: particle_simulation
     private
@@ -207,15 +207,21 @@ contains
     type(particle_holding), allocatable, intent(out) :: found(:)
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
-    type(c_ptr), allocatable :: records(:)
+    type(c_ptr) :: made
+    if (.not. has_begun(run, stat, errmsg)) return
+    if (succeeds(abreast_simulation_holdings(handle_in(run%held), made), stat=stat, errmsg=errmsg)) call take_holdings(found, made)
+  end subroutine
+
+  !> Frees C's list.
+  subroutine take_holdings(found, made)
+    type(particle_holding), allocatable, intent(out) :: found(:)
+    type(c_ptr), intent(in) :: made
+    type(c_ptr), pointer :: records(:)
     type(c_list), pointer :: list
     type(c_holding), pointer :: record
-    type(c_ptr) :: made
     integer :: i
-    if (.not. has_begun(run, stat, errmsg)) return
-    if (.not. succeeds(abreast_simulation_holdings(handle_in(run%held), made), stat=stat, errmsg=errmsg)) return
     call c_f_pointer(made, list)
-    records = handles_in(list)
+    call c_f_pointer(list%values, records, [list%count])
     allocate (found(size(records)))
     do i = 1, size(found)
       call c_f_pointer(records(i), record)

@@ -31,7 +31,7 @@ set(kind_selectors "type(c_selector), intent(in) :: #(*)")
 set(kind_function "type(c_function), value :: #")
 set(kind_sampling "type(sampling), intent(in) :: #")
 foreach(struct batch model estimate_options stopping_options bsde_options gravity_options
-               lennard_jones_options pair_law state)
+               lennard_jones_options pair_law state kernel_definition)
   set(kind_${struct} "type(c_${struct}), intent(in) :: #")
 endforeach()
 set(kind_part "type(c_part), intent(out) :: #")

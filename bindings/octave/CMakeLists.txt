@@ -3,7 +3,7 @@
 set(sources
   mex/arithmetic.cpp mex/array.cpp mex/call.cpp mex/callback.cpp mex/classes.cpp mex/creating.cpp
   mex/elementwise.cpp mex/forces.cpp mex/indexing.cpp mex/interpolation.cpp mex/linalg.cpp
-  mex/main.cpp mex/montecarlo.cpp mex/motion.cpp mex/native.cpp mex/objects.cpp mex/options.cpp
+  mex/domain.cpp mex/main.cpp mex/montecarlo.cpp mex/motion.cpp mex/native.cpp mex/objects.cpp mex/options.cpp
   mex/ordering.cpp mex/querying.cpp mex/random.cpp mex/reducing.cpp mex/runtime.cpp
   mex/shaping.cpp mex/step.cpp mex/subscript.cpp mex/transforms.cpp)
 

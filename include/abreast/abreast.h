@@ -689,6 +689,8 @@ typedef struct abreast_domain abreast_domain;
 abreast_status abreast_domain_new(const abreast_kernel* kernel, const abreast_array* position,
                                   abreast_arrays fields, double reach, abreast_reals box,
                                   abreast_domain** out);
+/// Another handle of the same particles.
+abreast_status abreast_domain_share(const abreast_domain* domain, abreast_domain** out);
 void abreast_domain_free(abreast_domain* domain);
 
 /// A piece's `data` points at row 0 of the positions and of each field, and then at the number of

@@ -1,5 +1,6 @@
 program fortran_tests
   use array_checks
+  use domain_checks
   use interpolation_checks
   use montecarlo_checks
   use particle_checks
@@ -31,6 +32,7 @@ program fortran_tests
   call prices()
   call models_free_their_arrays()
   call particles()
+  call domains()
   if (job == 'gpu') then
     call use_gpu_part(999, 1000, shared_by)
     call expect(shared_by > 1, 'a card has fewer than 1000 parts')

@@ -119,6 +119,8 @@ def test_the_fortran_module(prefix, fortran_example, route):
             "_forces",
             "_states",
             "_motion",
+            "_pieces",
+            "_domains",
             "_runtime",
             "",
         ]

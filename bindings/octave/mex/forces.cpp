@@ -7,6 +7,7 @@
 #include "classes.h"
 #include "functions.h"
 #include "native.h"
+#include "records.h"
 
 namespace abreast::matlab {
 
@@ -63,6 +64,12 @@ abreast_lennard_jones_options lennard_jones_options(const Options& options) {
           options.number("Epsilon").value_or(defaults.epsilon),
           options.number("Sigma").value_or(defaults.sigma),
           options.number("Shifted").value_or(0) != 0};
+}
+
+mxArray* structs_of(const abreast_holding_list& list) {
+  return structs_of<abreast_holding>(list.holdings, list.count, [](const abreast_holding& held) {
+    return Record{{"device", held.device}, {"particles", held.particles}, {"ghosts", held.ghosts}};
+  });
 }
 
 Law::Law(const mxArray* function, const Options& options)

@@ -50,6 +50,8 @@ abreast_gravity_options gravity_options(const Call& call, const Options& options
                                         std::string& method);
 abreast_lennard_jones_options lennard_jones_options(const Options& options);
 
+mxArray* structs_of(const abreast_holding_list& list);
+
 /// A function handle of a pair's distance, and of its two values of each field.
 class Law {
  public:

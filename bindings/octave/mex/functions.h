@@ -9,6 +9,7 @@ namespace abreast::matlab {
 Functions elementwise_functions();
 
 Functions creating_functions();
+Functions domain_functions();
 Functions force_functions();
 Functions indexing_functions();
 Functions interpolation_functions();

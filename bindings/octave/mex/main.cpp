@@ -14,10 +14,10 @@ const Function& function_named(std::string_view name) {
     mexLock();  // `clear all` must not unload the code that releases arrays
     Functions functions;
     for (const auto group :
-         {elementwise_functions, creating_functions, force_functions, indexing_functions,
-          interpolation_functions, linalg_functions, montecarlo_functions, motion_functions,
-          ordering_functions, querying_functions, random_functions, reducing_functions,
-          runtime_functions, shaping_functions, transform_functions})
+         {elementwise_functions, creating_functions, domain_functions, force_functions,
+          indexing_functions, interpolation_functions, linalg_functions, montecarlo_functions,
+          motion_functions, ordering_functions, querying_functions, random_functions,
+          reducing_functions, runtime_functions, shaping_functions, transform_functions})
       functions.merge(group());
     return functions;
   }();

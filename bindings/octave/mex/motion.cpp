@@ -207,14 +207,9 @@ void diagnostics(Call& call) {
        {"momentum", row_of_reals({found.momentum, static_cast<std::size_t>(run.axes)})}}));
 }
 
-Record holding_record(const abreast_holding& held) {
-  return {{"device", held.device}, {"particles", held.particles}, {"ghosts", held.ghosts}};
-}
-
 void holdings(Call& call) {
-  const auto list =
-      owned(abreast_holding_list_free, abreast_simulation_holdings, run_of(call).handle.get());
-  call.give(structs_of(list->holdings, list->count, holding_record));
+  call.give(structs_of(
+      *owned(abreast_holding_list_free, abreast_simulation_holdings, run_of(call).handle.get())));
 }
 
 Record interaction_record(const abreast_interaction& interaction) {
