@@ -8,6 +8,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
 endif()
 
 option(ABREAST_CUDA "Build the CUDA plug-in where the toolkit is found" ON)
+option(ABREAST_MPI "Build the MPI plug-in where MPI is found" ON)
 option(ABREAST_PYTHON "Build the Python package" OFF)
 option(ABREAST_FORTRAN "Build the Fortran module" OFF)
 option(ABREAST_OCTAVE "Build the front end for Octave" OFF)
@@ -45,6 +46,10 @@ find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 if(ABREAST_CUDA)
   find_package(CUDAToolkit 12.4)
+endif()
+if(ABREAST_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI 3.0 COMPONENTS CXX)
 endif()
 
 include(GNUInstallDirs)

@@ -13,12 +13,12 @@ target_link_libraries(abreast_internal INTERFACE fmt::fmt Threads::Threads)
 
 add_library(abreast SHARED
   support/disk_cache.cpp support/dtype.cpp support/file.cpp support/fork.cpp
-  support/interpreter.cpp support/layout.cpp support/preparation.cpp support/range.cpp
+  support/interpreter.cpp support/launcher.cpp support/layout.cpp support/preparation.cpp support/range.cpp
   support/settings.cpp support/time_inside.cpp support/units.cpp
 
   devices/batch.cpp devices/device.cpp devices/device_spec.cpp devices/gpu_parts.cpp devices/gpu_start.cpp
   devices/index_space.cpp devices/kernel.cpp devices/kernel_text.cpp devices/memory.cpp devices/opening.cpp
-  devices/pipeline.cpp devices/pool.cpp devices/team.cpp
+  devices/node_share.cpp devices/pipeline.cpp devices/pool.cpp devices/ranks.cpp devices/team.cpp
   devices/cpu/cpu_device.cpp devices/cpu/evaluator.cpp devices/cpu/host_compiler.cpp
   devices/cpu/hot_kernels.cpp devices/cpu/instruction_sets.cpp devices/cpu/limits.cpp
   devices/cpu/run_kernel.cpp devices/cpu/stretches.cpp devices/cpu/thread_pool.cpp
@@ -45,17 +45,19 @@ add_library(abreast SHARED
   counting/compaction.cpp counting/histogram.cpp counting/nonzero.cpp
   cumulative/cumulative.cpp cumulative/scan.cpp cumulative/cuda/scan_call.cpp
   custom/custom_kernel.cpp custom/custom_task.cpp
+  distributed/calls.cpp distributed/cuts.cpp distributed/join.cpp distributed/reductions.cpp
+  distributed/rows.cpp distributed/spread.cpp
   fft/fft.cpp fft/fftw.cpp fft/frequencies.cpp fft/mirrored.cpp fft/roll.cpp fft/route.cpp
   fft/slabs.cpp fft/transform.cpp fft/cuda/route_call.cpp fft/cuda/route_source.cpp fft/cuda/tiling.cpp
   interp/errand.cpp interp/ferry.cpp interp/grid.cpp interp/interpolator.cpp interp/recipes.cpp
   interp/spline.cpp interp/table.cpp
-  linalg/matmul.cpp linalg/norm.cpp linalg/openblas.cpp linalg/regress.cpp linalg/solve.cpp linalg/tasks.cpp
+  linalg/across_ranks.cpp linalg/matmul.cpp linalg/norm.cpp linalg/openblas.cpp linalg/regress.cpp linalg/solve.cpp linalg/tasks.cpp
   montecarlo/basis.cpp montecarlo/blocks.cpp montecarlo/bsde.cpp montecarlo/estimate.cpp
   montecarlo/generator.cpp montecarlo/loop_kernel.cpp montecarlo/model.cpp montecarlo/simulate.cpp
-  montecarlo/step_draws.cpp montecarlo/stopping.cpp montecarlo/student.cpp
+  montecarlo/step_draws.cpp montecarlo/stopping.cpp montecarlo/streams.cpp montecarlo/student.cpp
   searching/bracketed.cpp
   sorting/sort_task.cpp sorting/sorting.cpp
-  io/npy.cpp io/npy_header.cpp io/table_layout.cpp io/text_reader.cpp io/text_table.cpp
+  io/npy.cpp io/npy_header.cpp io/parts.cpp io/table_layout.cpp io/text_reader.cpp io/text_table.cpp
   particles/division.cpp particles/domain.cpp particles/force.cpp particles/forces.cpp particles/gravity.cpp
   particles/halo.cpp particles/inputs.cpp particles/law.cpp particles/law_text.cpp particles/motion.cpp
   particles/neighbours.cpp particles/program.cpp particles/shard.cpp particles/system.cpp
@@ -120,6 +122,12 @@ embed_headers(kernel_headers.h
 # For this file alone, so that a compiler cache serves all others from any build folder.
 set_source_files_properties(devices/cpu/host_compiler.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+
+if(MPI_CXX_FOUND)
+  add_library(abreast_mpi MODULE distributed/mpi/transport.cpp)
+  target_link_libraries(abreast_mpi PRIVATE abreast_internal MPI::MPI_CXX)
+  target_link_options(abreast_mpi PRIVATE LINKER:-z,defs)
+endif()
 
 if(CUDAToolkit_FOUND)
   add_library(abreast_cuda_compiler OBJECT devices/cuda/compiler.cpp)

@@ -116,10 +116,10 @@ class Model {
 };
 
 Sampling sampling_of(const abreast_sampling* sampling) {
-  const auto [paths, steps, seed, antithetic, replicas, first_path] =
+  const auto [paths, steps, seed, antithetic, replicas, first_path, stream] =
       *required(sampling, "the sampling");
-  return {paths,     steps, seed, antithetic, unless_zero(replicas).value_or(Sampling().replicas),
-          first_path};
+  return {paths,      steps, seed, antithetic, unless_zero(replicas).value_or(Sampling().replicas),
+          first_path, stream};
 }
 
 template <class Options>

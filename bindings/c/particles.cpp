@@ -109,15 +109,6 @@ auto& domain_in(auto* handle) { return required(handle, "the domain")->domain; }
 
 // To C.
 
-/// Writes what `find` returns. Nothing is done if `out` is null.
-template <class Result, class Find>
-abreast_status fill(const char* function, Result* out, Find find) {
-  return guarded(function, [&] {
-    Result& result = *required(out, "the place for the result");
-    result = find();
-  });
-}
-
 abreast_reals record_of(const std::vector<double>& numbers) {
   return {numbers.data(), numbers.size()};
 }

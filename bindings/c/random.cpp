@@ -17,8 +17,8 @@ random::Generator& numbers_of(abreast_generator* generator) {
 
 }  // namespace
 
-abreast_status abreast_generator_new(uint64_t seed, abreast_generator** out) {
-  return produce<abreast_generator>(__func__, out, [&] { return random::Generator(seed); });
+abreast_status abreast_generator_new(uint64_t seed, uint64_t stream, abreast_generator** out) {
+  return produce<abreast_generator>(__func__, out, [&] { return random::Generator(seed, stream); });
 }
 abreast_status abreast_generator_copy(const abreast_generator* generator, abreast_generator** out) {
   return produce<abreast_generator>(__func__, out,

@@ -49,7 +49,16 @@ abreast_status produce(const char* function, Handle** out, Make make) {
   });
 }
 
-/// The same for several arrays.
+/// Writes what `find` returns. Nothing is done if `out` is null.
+template <class Result, class Find>
+abreast_status fill(const char* function, Result* out, Find find) {
+  return guarded(function, [&] {
+    Result& result = *required(out, "the place for the result");
+    result = find();
+  });
+}
+
+/// As `produce`, for several arrays.
 abreast_status produce_all(const char* function, abreast_array** out,
                            detail::FunctionRef<std::vector<Array>()> make);
 

@@ -5,7 +5,7 @@ set(sources abreast_c.f90 abreast_arrays.f90 abreast_operations.f90 abreast_inte
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
 list(APPEND sources abreast_holders.f90 abreast_searching.f90 abreast_random.f90 abreast_models.f90
                     abreast_montecarlo.f90 abreast_forces.f90 abreast_states.f90 abreast_motion.f90
-                    abreast_pieces.f90 abreast_domains.f90 abreast_runtime.f90 abreast.f90)
+                    abreast_pieces.f90 abreast_domains.f90 abreast_distributed.f90 abreast_runtime.f90 abreast.f90)
 
 add_library(abreast_fortran STATIC ${sources})
 add_library(abreast::fortran ALIAS abreast_fortran)

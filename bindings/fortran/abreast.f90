@@ -1,6 +1,7 @@
 ! The whole Fortran interface: see docs/fortran.md.
 module abreast
   use abreast_arrays, only: abreast_array, assignment(=), get, set, shape, size
+  use abreast_distributed
   use abreast_domains
   use abreast_forces, only: fluid_options, gravity, gravity_options, lennard_jones, lennard_jones_options, pair_law, &
                             pairwise, particle_pair

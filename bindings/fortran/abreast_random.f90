@@ -19,18 +19,23 @@ module abreast_random
 
 contains
 
-  subroutine init_int64(g, seed)
+  subroutine init_int64(g, seed, stream)
     class(random_generator), intent(inout) :: g
     integer(int64), intent(in) :: seed
+    integer, intent(in), optional :: stream
+    integer(int64) :: chosen
     type(c_ptr) :: made
-    call hand_on(abreast_generator_new(seed, made))
+    chosen = 0
+    if (present(stream)) chosen = stream
+    call hand_on(abreast_generator_new(seed, chosen, made))
     call hold(g%held, made, c_funloc(abreast_generator_free))
   end subroutine
 
-  subroutine init_int32(g, seed)
+  subroutine init_int32(g, seed, stream)
     class(random_generator), intent(inout) :: g
     integer(int32), intent(in) :: seed
-    call g%init(int(seed, int64))
+    integer, intent(in), optional :: stream
+    call g%init(int(seed, int64), stream)
   end subroutine
 
   !> The copy repeats the draws of its original.

@@ -9,7 +9,7 @@ foreach(file __init__.py __main__.py)
 endforeach()
 
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
-  arguments.cpp array.cpp creation.cpp custom_kernel.cpp dlpack.cpp elementwise.cpp indexing.cpp
+  arguments.cpp array.cpp creation.cpp custom_kernel.cpp distributed.cpp dlpack.cpp elementwise.cpp indexing.cpp
   interpolation.cpp interpreter.cpp libraries.cpp module.cpp montecarlo.cpp numpy_arrays.cpp
   numpy_calls.cpp particles.cpp reductions.cpp reports.cpp runtime.cpp shapes.cpp)
 compile_by_folders(_core)
@@ -18,7 +18,7 @@ set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package} INSTA
 set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 set(stubs ${package}/__init__.pyi ${package}/fft.pyi ${package}/linalg.pyi ${package}/particles.pyi
-  ${package}/random.pyi)
+  ${package}/distributed.pyi ${package}/random.pyi)
 nanobind_add_stub(stubs MODULE abreast RECURSIVE OUTPUT ${stubs} MARKER_FILE ${package}/py.typed
   OUTPUT_PATH ${package} PYTHON_PATH ${PROJECT_BINARY_DIR}/python
   PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stub_patterns.txt DEPENDS _core abreast/__init__.py)

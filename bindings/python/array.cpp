@@ -45,12 +45,17 @@ nb::str elements_as_text(Array x, const char* separator, const char* prefix) {
 
 std::string represent(const Handle& self) {
   const Array& x = self.array;
+  if (distributed::spans(x)) {
+    return "Array(<spans the ranks>, shape=" + to_string(x.shape()) +
+           ", dtype=" + std::string(to_string(x.dtype())) + ")";
+  }
   std::string text = std::string("Array(") + elements_as_text(x, ", ", "Array(").c_str();
   if (x.size() == 0 || text.contains("...")) text += ", shape=" + to_string(x.shape());
   return text + ", dtype=" + std::string(to_string(x.dtype())) + ")";
 }
 
 nb::str describe(const Handle& self) {
+  if (distributed::spans(self.array)) return nb::str(represent(self).c_str());
   return self.array.ndim() == 0 ? nb::str(to_numpy(self.array, true))
                                 : elements_as_text(self.array, " ", "");
 }

@@ -46,6 +46,7 @@ class Submitted {
       throw nb::type_error("submit takes an array of points, not a tuple: stack the coordinates");
     Array points = to_array(given, table.dtype());
     points = copy(std::move(points), Order::row_major);
+    const auto local = distributed::replicated();
     results_ = empty(table.result_shape(points.shape()), table.dtype());
     points_place_ = expose(points);
     results_place_ = expose(results_);

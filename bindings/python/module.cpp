@@ -53,10 +53,10 @@ void fill(nb::module_& module) {
                                  "An array on all devices at once, used like NumPy's.\n\n"
                                  "Operations only record work, which runs when a value is read.")};
   array_type = reinterpret_cast<PyTypeObject*>(m.array.ptr());
-  for (const auto bind :
-       {bind_array, bind_creation, bind_custom_kernel, bind_dlpack, bind_elementwise, bind_indexing,
-        bind_interpolation, bind_libraries, bind_montecarlo, bind_numpy_calls, bind_particles,
-        bind_reductions, bind_reports, bind_runtime, bind_shapes}) {
+  for (const auto bind : {bind_array, bind_creation, bind_custom_kernel, bind_distributed,
+                          bind_dlpack, bind_elementwise, bind_indexing, bind_interpolation,
+                          bind_libraries, bind_montecarlo, bind_numpy_calls, bind_particles,
+                          bind_reductions, bind_reports, bind_runtime, bind_shapes}) {
     bind(m);
   }
   for (const auto& [numpy, standard] : detail::numpy_names) m.attr(numpy) = m.attr(standard);

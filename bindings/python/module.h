@@ -31,6 +31,7 @@ auto giving_array(Array (*function)(Arguments...)) {
 void bind_array(Module& m);
 void bind_creation(Module& m);
 void bind_custom_kernel(Module& m);
+void bind_distributed(Module& parent);
 void bind_dlpack(Module& m);
 void bind_elementwise(Module& m);
 void bind_indexing(Module& m);

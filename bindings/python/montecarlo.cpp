@@ -79,24 +79,25 @@ class Model {
 };
 
 /// Defines `name(step, start, leading..., *, paths, steps, seed, antithetic, replicas, first_path,
-/// rest...)`.
+/// stream, rest...)`.
 template <class... Leading, class... Rest, class Result, class... Annotations>
 void define(Module& m, const char* name,
             Result (*function)(const Model&, const Sampling&, std::tuple<Leading...>, Rest...),
             const auto& leading, const Annotations&... rest) {
   const auto call = [function](const nb::callable& step, nb::handle start, Leading... first,
                                nb::handle paths, nb::handle steps, nb::handle seed, Flag antithetic,
-                               Index replicas, Index first_path, Rest... last) {
-    return function(
-        Model(step, start),
-        {to_index(paths), to_index(steps), seed_or_entropy(seed), antithetic, replicas, first_path},
-        {first...}, last...);
+                               Index replicas, Index first_path, std::uint64_t stream,
+                               Rest... last) {
+    return function(Model(step, start),
+                    {to_index(paths), to_index(steps), seed_or_entropy(seed), antithetic, replicas,
+                     first_path, stream},
+                    {first...}, last...);
   };
   std::apply(
       [&](const auto&... first) {
         m.def(name, call, "step"_a, "start"_a, first..., nb::kw_only(), "paths"_a, "steps"_a,
               "seed"_a = nb::none(), "antithetic"_a = false, "replicas"_a = 1, "first_path"_a = 0,
-              rest...);
+              "stream"_a = 0, rest...);
       },
       leading);
 }
@@ -139,8 +140,10 @@ void bind_random(Module& m) {
                                   "Without a seed, it takes one from the system.");
   generator.def(
       "__init__",
-      [](Generator* self, nb::handle seed) { new (self) Generator(seed_or_entropy(seed)); },
-      "seed"_a = nb::none());
+      [](Generator* self, nb::handle seed, std::uint64_t stream) {
+        new (self) Generator(seed_or_entropy(seed), stream);
+      },
+      "seed"_a = nb::none(), nb::kw_only(), "stream"_a = 0);
   nb::class_<Rng> rng(random, "Draws",
                       "The `rng` of a step. Each call gives one number for each path.");
 

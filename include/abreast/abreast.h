@@ -352,7 +352,7 @@ abreast_status abreast_find_root(abreast_objective objective, void* context,
 // Random numbers
 
 typedef struct abreast_generator abreast_generator;
-abreast_status abreast_generator_new(uint64_t seed, abreast_generator** out);
+abreast_status abreast_generator_new(uint64_t seed, uint64_t stream, abreast_generator** out);
 /// The copy repeats the draws of its original.
 abreast_status abreast_generator_copy(const abreast_generator* generator, abreast_generator** out);
 void abreast_generator_free(abreast_generator* generator);
@@ -417,6 +417,7 @@ typedef struct abreast_sampling {
   uint64_t seed;
   bool antithetic;
   int64_t replicas, first_path;
+  uint64_t stream;
 } abreast_sampling;
 
 /// `out` has room for a state, which is a handle for each variable. Unless `record` is
@@ -703,6 +704,30 @@ abreast_status abreast_domain_redistribute(abreast_domain* domain);
 abreast_status abreast_domain_position(const abreast_domain* domain, abreast_array** out);
 abreast_status abreast_domain_field(const abreast_domain* domain, int64_t i, abreast_array** out);
 abreast_status abreast_domain_holdings(const abreast_domain* domain, abreast_holding_list** out);
+
+// Arrays that span the ranks of an MPI job. `order` tells which axis is cut: the first or the last.
+
+typedef struct abreast_rank {
+  int rank, size;
+  int64_t collectives, messages, bytes;  ///< that it has sent to the others
+} abreast_rank;
+
+/// This thread's new arrays span the ranks until it leaves. `communicator` points at what
+/// MPI_Comm_c2f gives, or is null for all ranks. With no `share`, that follows the measured speed.
+abreast_status abreast_join(const int* communicator, const double* share);
+/// With a `cause`, the other ranks get that as an error.
+abreast_status abreast_leave(const char* cause);
+/// Rank 0 of 1 if it has not joined.
+abreast_status abreast_this_rank(abreast_rank* out);
+/// While it is on, this thread works as if it had not joined.
+abreast_status abreast_replicated(bool is_on);
+
+abreast_status abreast_spans(const abreast_array* x, bool* out);
+abreast_status abreast_from_local(const abreast_array* rows, abreast_order order,
+                                  abreast_array** out);
+abreast_status abreast_local_rows(const abreast_array* x, abreast_order order, abreast_array** out);
+abreast_status abreast_first_row(const abreast_array* x, abreast_order order, int64_t* out);
+abreast_status abreast_replicate(const abreast_array* x, abreast_array** out);
 
 // The runtime. Structs that the library makes may gain members at their end.
 

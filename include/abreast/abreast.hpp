@@ -7,6 +7,7 @@
 #include "abreast/creation.h"
 #include "abreast/cumulative.h"
 #include "abreast/custom_kernel.h"
+#include "abreast/distributed.h"
 #include "abreast/elementwise.h"
 #include "abreast/explain.h"
 #include "abreast/fft.h"

@@ -31,6 +31,8 @@ struct Sampling {
   Index replicas = 1;
   /// The number of the first path, which picks its draws.
   Index first_path = 0;
+  /// The streams of a seed are independent of each other.
+  std::uint64_t stream = 0;
 };
 
 /// The state after all steps.

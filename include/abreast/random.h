@@ -12,7 +12,8 @@ namespace abreast::random {
 /// copy repeats the draws of its original.
 class Generator {
  public:
-  explicit Generator(std::uint64_t seed) : seed_(seed) {}
+  /// The streams of a seed are independent of each other.
+  explicit Generator(std::uint64_t seed, std::uint64_t stream = 0);
 
   /// Strictly between 0 and 1. These three give float32 or float64.
   Array uniform(const Shape& shape, DType dtype = DType::float64);
@@ -24,7 +25,7 @@ class Generator {
                  DType dtype = DType::int64);
 
  private:
-  std::uint64_t seed_;
+  std::uint64_t key_;
   std::uint64_t calls_ = 0;
 };
 

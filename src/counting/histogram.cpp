@@ -8,6 +8,7 @@
 #include "abreast/joining.h"
 #include "abreast/reductions.h"
 #include "abreast/views.h"
+#include "distributed/spread.h"
 #include "graph/data_check.h"
 #include "graph/stand_in.h"
 
@@ -20,6 +21,15 @@ namespace {
 
 /// Gives the bin of each value, or `Scatter::nowhere`.
 using FindBins = FunctionRef<Array(const Array&)>;
+
+/// Those that the data span, or will once a step is run.
+std::shared_ptr<Ranks> ranks_of(const Array& x, const std::optional<Array>& weights) {
+  for (const Array& data : {x, weights.value_or(x)}) {
+    if (const std::shared_ptr<Spread> spread = Spread::of(data.view())) return spread->ranks();
+    if (is_traced(data.view())) return Ranks::of_this_thread();
+  }
+  return nullptr;
+}
 
 /// Each row of the data is counted into bins of its own, so that the rows can go to different
 /// threads and devices. The rows' length depends on nothing but the number of bins.
@@ -34,12 +44,18 @@ Array tally(Array x, std::optional<Array> weights, Index bins, DType dtype, Find
   if (weights) weights = reshape(std::move(*weights), {-1});
   const Index length = std::max<Index>(16384, 8 * bins);
   const Index full_rows = x.size() / length;
-  const Array counts = zeros({divide_up(x.size(), length), bins}, dtype);
+  const Array counts = blank({divide_up(x.size(), length), bins}, dtype);
+  const std::shared_ptr<Ranks> ranks = ranks_of(x, weights);
+  if (ranks && counts.size() > 0)
+    Spread::attach(ranks, counts.view(), 0,
+                   cuts_by_shares(counts.shape()[0], ranks->terms().shares));
+  assign(counts, 0);
 
   const auto count_rows = [&](Index first, const Shape& shape) {
     if (product(shape) == 0) return;
     const Slice part = {first * length, first * length + product(shape)};
-    Array offsets = find_bins(reshape(x[part], shape)) + positions(shape, {bins, 0}, name);
+    Array offsets =
+        find_bins(reshape(x[part], shape)) + positions(shape, {bins, 0}, name, ranks != nullptr);
     record_scatter(
         counts[{first, first + shape[0]}].view(), std::move(offsets),
         weights ? Port{reshape((*weights)[part], shape).view()} : constant_port(1, dtype, name),
@@ -71,7 +87,7 @@ Array equal_edges(const Array& x, Index bins, const HistogramOptions& options) {
   const auto [low, high] = range_of(x, options);
   const DType dtype = x.dtype() == DType::float32 ? DType::float32 : DType::float64;
   const DType computed = options.range || x.size() == 0 ? DType::float64 : dtype;
-  const Array index = arange(bins + 1);
+  const Array index = positions({bins + 1}, {1}, "histogram");
   const Array step = (full({}, high, computed) - low) / bins;
   Array edges = astype(where(index == bins, high, astype(index, computed) * step + low), dtype);
 
@@ -105,7 +121,7 @@ Array equal_bin(const Array& x, const Array& edges) {
 
 Array searched_bin(const Array& x, const Array& edges) {
   const Index bins = edges.size() - 1;
-  Array bin = zeros(x.shape(), DType::int64);
+  Array bin = broadcast_to(zeros({}, DType::int64), x.shape());
   for (auto step = std::bit_floor(static_cast<std::uint64_t>(bins - 1)); step > 0; step /= 2) {
     const Array next = minimum(bin + step, bins - 1);
     bin = where(look_up(edges, next) <= x, next, std::move(bin));

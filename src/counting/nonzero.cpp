@@ -33,7 +33,7 @@ Array flatnonzero(Array x) {
   std::partial_sum(before.begin(), before.end(), before.begin());
 
   const Index count = before.back();
-  Array list = empty({count}, DType::int64);
+  Array list = blank({count}, DType::int64);
   const auto for_all_rows = [&](const Array& input) {
     return Port{broadcast_to(input, {count, input.size()}).view()};
   };

@@ -43,9 +43,9 @@ void sum_block_by_block(const Array& input, const Array& output) {
   };
   const auto rest = [&](const Array& x) { return x(Slice{}, Slice{blocks * block_length}); };
 
-  const Array sums = empty({matrices, blocks, width}, input.dtype());
+  const Array sums = blank({matrices, blocks, width}, input.dtype());
   record_scan(Scan::Kind::block_sum, {whole_blocks(input), expand_dims(sums, 2)});
-  const Array starts = empty({matrices, blocks + 1, width}, input.dtype());
+  const Array starts = blank({matrices, blocks + 1, width}, input.dtype());
   assign(starts(Slice{}, 0),
          is_complex(input.dtype()) ? Scalar(std::complex(-0.0, -0.0)) : Scalar(-0.0));
   record_scan(Scan::Kind::sum_in_turn, {sums, starts(Slice{}, Slice{1})});

@@ -84,7 +84,7 @@ void require_separate_results(std::span<const KernelArgument> arguments, const s
 Array as_kernel_needs(const KernelArgument& argument, std::span<const KernelArgument> all) {
   Array array = *argument.value.array();
   if (!is_contiguous(array)) {
-    return argument.role == Role::writes ? empty(array.shape(), array.dtype())
+    return argument.role == Role::writes ? blank(array.shape(), array.dtype())
                                          : copy(array, Order::row_major);
   }
   for (const KernelArgument& other : all) {

@@ -9,6 +9,7 @@
 
 #include "abreast/error.h"
 #include "devices/cuda/plugin.h"
+#include "devices/node_share.h"
 #include "devices/opening.h"
 #include "support/fork.h"
 
@@ -38,9 +39,10 @@ void start_gpus() {
   if (started) return;
   const PostponeFork no_fork;
   std::call_once(once, [] {
-    for (const DeviceInfo& card : list_gpus()) {
+    const std::vector<DeviceInfo> cards = list_gpus();
+    for (const int ordinal : cards_of_rank(launcher(), static_cast<int>(cards.size())).ordinals) {
       try {
-        open_devices(card.name);
+        open_devices(cards[ordinal].name);
       } catch (const Error& error) {
         fmt::print(stderr, "abreast: {}; going on without it\n", error.what());
       }

@@ -12,6 +12,7 @@
 #include "devices/cuda/plugin.h"
 #include "devices/device_spec.h"
 #include "devices/emu/emu_device.h"
+#include "devices/node_share.h"
 #include "support/fail.h"
 #include "support/fork.h"
 
@@ -52,6 +53,13 @@ Device& open_emu(const std::vector<DeviceSpec>& specs, const DeviceSpec& spec) {
   });
 }
 
+/// 0 if it has the card to itself. A tenth is left for the ranks' contexts.
+Index memory_of_rank(int ordinal) {
+  const std::vector<DeviceInfo> cards = list_gpus();
+  const int ranks = cards_of_rank(launcher(), static_cast<int>(cards.size())).ranks_on_each;
+  return ranks > 1 && ordinal < std::ssize(cards) ? cards[ordinal].memory / 10 * 9 / ranks : 0;
+}
+
 Device& open_cuda(const std::vector<DeviceSpec>& specs, const DeviceSpec& spec) {
   static_assert(DeviceSpec::rest == GpuRequest::rest);
   GpuRequest request = {
@@ -68,8 +76,9 @@ Device& open_cuda(const std::vector<DeviceSpec>& specs, const DeviceSpec& spec) 
     fail(Error::Kind::device, "{} cannot be used: {}", request.name, lost_in_fork_reason);
   }
   return find_or_open(fmt::format("{} {}", request.name, request.sms_before), [&] {
+    if (spec.memory == 0) request.memory = memory_of_rank(spec.ordinal);
     Device* gpu = &open_gpu(request);
-    if (request.sms == GpuRequest::whole && request.memory == 0) {
+    if (request.sms == GpuRequest::whole && spec.memory == 0) {
       auto* longer = new std::vector(started_gpus());
       longer->insert(std::ranges::upper_bound(*longer, gpu->name(), {}, &Device::name), gpu);
       whole_gpus = longer;

@@ -1,6 +1,8 @@
 #include "devices/team.h"
 
 #include <array>
+#include <cstring>
+#include <ranges>
 #include <stdexcept>
 
 #include "devices/kernel.h"
@@ -33,23 +35,79 @@ void Team::Meeting::wait_for_all() {
   }
 }
 
+// A message has the size of each part, by sender and then by receiver, and then the parts.
+void Team::Meeting::trade_with_ranks() {
+  constexpr Index word = sizeof(Index);
+  std::vector<Buffer> packed;
+  std::vector<Ranks::Bytes> messages(members_.size());
+  for (auto [theirs, message] : std::views::zip(members_, messages)) {
+    if (theirs == here()) continue;
+    std::vector<Index> sizes;
+    for (const Offer& offer : offers_) {
+      for (const Range part : offer.parts.subspan(theirs.begin, theirs.size()))
+        sizes.push_back(part.size());
+    }
+    const Index bytes = std::ranges::fold_left(sizes, Index{0}, std::plus());
+    if (bytes == 0) continue;
+    const Index heading = std::ssize(sizes) * word;
+    const Buffer& buffer = packed.emplace_back(host_memory().allocate(heading + bytes));
+    std::memcpy(pointer_to(buffer.address()), sizes.data(), heading);
+    Location next = buffer.start() + heading;
+    for (const Offer& offer : offers_) {
+      for (const Range part : offer.parts.subspan(theirs.begin, theirs.size())) {
+        copy_bytes(next, offer.start + part.begin, part.size());
+        next = next + part.size();
+      }
+    }
+    message = {pointer_to(buffer.address()), static_cast<std::size_t>(buffer.bytes())};
+  }
+
+  Ranks::Received received = ranks_->all_to_all(call_, messages);
+  arrivals_ = std::move(received.buffer);
+  arrived_parts_.clear();
+  for (const auto [theirs, message] : std::views::zip(members_, received.from)) {
+    const Index count = theirs.size() * here().size();
+    for (Index i = 0, next = message.begin + count * word; i < count; ++i) {
+      Index bytes = 0;
+      if (!message.empty())
+        std::memcpy(&bytes, pointer_to(arrivals_.address() + message.begin + i * word), word);
+      arrived_parts_.push_back({next, next + bytes});
+      next += bytes;
+    }
+  }
+}
+
 Team::Received Team::exchange(Location data, std::span<const Range> parts, Memory& into) {
-  meeting_.offers_[rank_] = {data, parts};
+  meeting_.offers_[seat_] = {data, parts};
   meeting_.wait_for_all();
   Received received;
   std::exception_ptr error;
+  if (meeting_.ranks_ != nullptr) {
+    if (seat_ == 0) meeting_.trade_with_ranks();
+    meeting_.wait_for_all();
+  }
   try {
+    const Range here = meeting_.here();
+    const auto part_from = [&](Index member) {
+      if (!here.contains({member, member + 1})) {
+        return std::pair(meeting_.arrivals_.start(),
+                         meeting_.arrived_parts_[member * here.size() + seat_]);
+      }
+      const Meeting::Offer& offer = meeting_.offers_[member - here.begin];
+      return std::pair(offer.start, offer.parts[rank()]);
+    };
+    const auto sent =
+        std::views::iota(Index{0}, static_cast<Index>(size())) | std::views::transform(part_from);
     Index total = 0;
-    for (const Meeting::Offer& offer : meeting_.offers_) total += offer.parts[rank_].size();
+    for (const auto& [start, part] : sent) total += part.size();
     received.buffer = into.allocate(total);
     Location next = received.buffer.start();
-    for (const Meeting::Offer& offer : meeting_.offers_) {
-      const Range part = offer.parts[rank_];
-      copy_bytes(next, offer.start + part.begin, part.size());
+    for (const auto& [start, part] : sent) {
+      copy_bytes(next, start + part.begin, part.size());
       next = next + part.size();
       received.bytes_from.push_back(part.size());
     }
-    bytes_received_ += total - parts[rank_].size();
+    bytes_received_ += total - parts[rank()].size();
   } catch (...) {
     error = std::current_exception();
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "abreast/detail/op.h"
+#include "devices/ranks.h"
 #include "devices/task.h"
 
 namespace abreast::detail {
@@ -15,6 +16,7 @@ namespace abreast::detail {
 ///
 /// Every member makes the same calls in the same order. A call waits until the other members'
 /// threads have made it too, but not for their devices: the copies go into the devices' queues.
+/// Members may be in other processes. The first one here then carries the messages of all.
 class Team {
  public:
   /// What the members of one step share.
@@ -22,6 +24,10 @@ class Team {
    public:
     /// Takes the rows of each member.
     explicit Meeting(std::vector<Range> rows) : rows_(std::move(rows)), offers_(rows_.size()) {}
+
+    /// For a team that spans ranks, which have those `members`. Its members have no rows.
+    Meeting(Ranks& ranks, std::span<const Range> members, std::string_view call)
+        : offers_(members[ranks.rank()].size()), ranks_(&ranks), members_(members), call_(call) {}
 
     /// Makes all calls throw, so that no member waits for one that has failed.
     void abandon();
@@ -34,10 +40,19 @@ class Team {
     };
 
     void wait_for_all();
+    Range here() const {
+      return ranks_ != nullptr ? members_[ranks_->rank()] : Range{0, std::ssize(offers_)};
+    }
+    void trade_with_ranks();
 
     const std::vector<Range> rows_;
     std::vector<Offer> offers_;  // each is written by its member, between two meetings of all
-    std::mutex mutex_;           // guards all below
+    Ranks* ranks_ = nullptr;
+    std::span<const Range> members_;
+    std::string_view call_;
+    Buffer arrivals_;                   // from other ranks, in the latest call
+    std::vector<Range> arrived_parts_;  // by sender, and then by member here
+    std::mutex mutex_;                  // guards all below
     std::condition_variable changed_;
     std::size_t arrived_ = 0;
     std::atomic<std::size_t> round_ = 0;  // also read without it
@@ -49,11 +64,15 @@ class Team {
     std::vector<Index> bytes_from;  ///< the size of each
   };
 
-  Team(Meeting& meeting, std::size_t rank, Device& device)
-      : meeting_(meeting), rank_(rank), device_(device) {}
+  /// `seat` counts the members in this process.
+  Team(Meeting& meeting, std::size_t seat, Device& device)
+      : meeting_(meeting), seat_(seat), device_(device) {}
 
-  std::size_t rank() const { return rank_; }
-  std::size_t size() const { return meeting_.offers_.size(); }
+  std::size_t seat() const { return seat_; }
+  std::size_t rank() const { return meeting_.here().begin + seat_; }
+  std::size_t size() const {
+    return meeting_.ranks_ != nullptr ? meeting_.members_.back().end : meeting_.offers_.size();
+  }
   /// They follow each other, in the order of the members.
   Range rows_of(std::size_t member) const { return meeting_.rows_[member]; }
   /// From other members, so far.
@@ -74,7 +93,7 @@ class Team {
   Received exchange(Location data, std::span<const Range> parts, Memory& into);
 
   Meeting& meeting_;
-  std::size_t rank_;
+  std::size_t seat_;
   Device& device_;
   Index bytes_received_ = 0;
 };

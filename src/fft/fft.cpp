@@ -6,9 +6,11 @@
 
 #include "abreast/creation.h"
 #include "abreast/elementwise.h"
+#include "distributed/cuts.h"
 #include "fft/mirrored.h"
 #include "fft/transform.h"
 #include "graph/build.h"
+#include "graph/stand_in.h"
 
 namespace abreast::fft {
 
@@ -32,6 +34,7 @@ Array resized(Array x, const Shape& shape) {
   kept.shape = common;
   if (common == shape) return Array(std::move(kept));
   Array padded(new_view(shape, kept.dtype, memory_order(kept), "fft"));
+  if (spans_ranks(kept)) let_span(padded.view());
   assign(padded, 0);
   View corner = padded.view();
   corner.shape = common;
@@ -97,7 +100,31 @@ Array record_transform(Array x, Kind kind, const Shape& axes, const Shape& signa
   return Array(std::move(result));
 }
 
+Array transform(Array x, Kind kind, const Shape& axes, const Shape& signal);
+
+/// An axis that is cut among ranks is transformed alone, since the ranks must trade it for another.
+Array transform_in_turns(Array x, Kind kind, const Shape& axes, const Shape& signal, Index cut) {
+  const auto along = [](Array y, Kind direction, const Shape& some) {
+    const Shape shape = y.shape();
+    return transform(std::move(y), direction, some, shape);
+  };
+  const Index alone = kind == Kind::to_real ? axes.back() : cut;
+  Shape others = axes;
+  others.erase_if([&](Index axis) { return axis == alone; });
+  if (kind == Kind::to_real)
+    return transform(along(std::move(x), Kind::inverse, others), kind, {alone}, signal);
+  const Kind second = kind == Kind::from_real ? Kind::forward : kind;
+  if (kind == Kind::from_real && cut == axes.back())
+    return along(along(std::move(x), kind, {cut}), second, others);
+  return along(along(std::move(x), kind, others), second, {cut});
+}
+
 Array transform(Array x, Kind kind, const Shape& axes, const Shape& signal) {
+  if (axes.size() > 1 && spans_ranks(x.view())) {
+    const auto cut = static_cast<Index>(outermost_axis(x.view()).value_or(0));
+    if (std::ranges::contains(axes, cut))
+      return transform_in_turns(std::move(x), kind, axes, signal, cut);
+  }
   if (axes.size() <= Transform::most_axes)
     return record_transform(std::move(x), kind, axes, signal);
   const Shape first(axes.begin(), axes.end() - Transform::most_axes);

@@ -9,6 +9,7 @@
 #include "abreast/elementwise.h"
 #include "devices/with_type.h"
 #include "graph/exposure.h"
+#include "graph/stand_in.h"
 #include "schedule/execute.h"
 #include "support/fork.h"
 #include "support/interpreter.h"
@@ -224,8 +225,9 @@ View converted(View x, DType dtype, const Shape& order, FunctionRef<bool(const L
   return result;
 }
 
-Array positions(const Shape& shape, const Shape& strides, std::string_view name) {
+Array positions(const Shape& shape, const Shape& strides, std::string_view name, bool may_span) {
   View result = new_view(shape, DType::int64, axis_order(shape.size()), name);
+  if (may_span) let_span(result);
   record_copy(result,
               {{{DType::int64, 0, shape, strides}, nullptr}, Access::read, Port::Kind::position});
   return Array(std::move(result));

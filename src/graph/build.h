@@ -37,7 +37,12 @@ void check_shape(const Shape& shape, DType dtype, std::string_view name);
 /// A dense array with no values yet, whose axes lie in memory in `order`.
 View new_view(const Shape& shape, DType dtype, const Shape& order, std::string_view name);
 
-/// The same, with the shape and strides of a layout that is dense and runs forward.
+/// A row-major one. Unlike `empty`, it spans ranks only if what is first written to it does.
+inline Array blank(const Shape& shape, DType dtype = DType::float64) {
+  return Array(new_view(shape, dtype, axis_order(shape.size()), "empty"));
+}
+
+/// As `new_view`, with the shape and strides of a layout that is dense and runs forward.
 View new_view_like(const Layout& layout, DType dtype, std::string_view name);
 
 /// From 0 to `rank - 1`; negative ones count from the end.
@@ -69,7 +74,9 @@ View converted(View x, DType dtype, const Shape& order, FunctionRef<bool(const L
                std::string_view name);
 
 /// The int64 array whose elements are the dot product of their index and `strides`.
-Array positions(const Shape& shape, const Shape& strides, std::string_view name);
+/// See `let_span` for `may_span`.
+Array positions(const Shape& shape, const Shape& strides, std::string_view name,
+                bool may_span = false);
 
 /// An array of that shape. `source` has it too, and then more axes, into which `offsets` count in
 /// elements. Nothing checks them.

@@ -7,6 +7,7 @@
 #include "abreast/views.h"
 #include "devices/opening.h"
 #include "graph/build.h"
+#include "graph/stand_in.h"
 
 namespace abreast {
 
@@ -35,7 +36,9 @@ long double exact_value(const Scalar& scalar) {
 }  // namespace
 
 Array empty(const Shape& shape, DType dtype, Order order) {
-  return Array(new_view(shape, dtype, axis_order(shape.size(), order), "empty"));
+  View view = new_view(shape, dtype, axis_order(shape.size(), order), "empty");
+  let_span(view);
+  return Array(std::move(view));
 }
 
 Array zeros(const Shape& shape, DType dtype, Order order) { return full(shape, 0, dtype, order); }
@@ -45,6 +48,7 @@ Array ones(const Shape& shape, DType dtype, Order order) { return full(shape, 1,
 Array full(const Shape& shape, const Scalar& value, std::optional<DType> dtype, Order order) {
   Array result(
       new_view(shape, dtype.value_or(value.dtype()), axis_order(shape.size(), order), "full"));
+  let_span(result.view());
   assign(result, value);
   return result;
 }
@@ -63,7 +67,8 @@ Array arange(const Scalar& start, const Scalar& stop, const Scalar& step,
     fail(Kind::value, "arange: steps of {} never get from {} to {}", stride, exact_value(start),
          exact_value(stop));
   }
-  Array values = positions({static_cast<Index>(std::max(count, 0.0L))}, {1}, "arange");
+  Array values =
+      positions({static_cast<Index>(std::max(count, 0.0L))}, {1}, "arange", /*may_span=*/true);
   if (!whole) values = astype(std::move(values), DType::float64);
   if (stride != 1) values = std::move(values) * step;
   if (exact_value(start) != 0) values = std::move(values) + start;
@@ -71,7 +76,7 @@ Array arange(const Scalar& start, const Scalar& stop, const Scalar& step,
 }
 
 Array linspace(double start, double stop, Index count, DType dtype, bool endpoint) {
-  const Array index = positions({count}, {1}, "linspace");
+  const Array index = positions({count}, {1}, "linspace", /*may_span=*/true);
   const Index steps = std::max<Index>(endpoint ? count - 1 : count, 1);
   Array values =
       where(index == steps, stop, index * ((stop - start) / static_cast<double>(steps)) + start);
@@ -79,7 +84,7 @@ Array linspace(double start, double stop, Index count, DType dtype, bool endpoin
 }
 
 Array eye(Index rows, Index columns, Index diagonal, DType dtype) {
-  return astype(positions({rows, columns}, {-1, 1}, "eye") == diagonal, dtype);
+  return astype(positions({rows, columns}, {-1, 1}, "eye", /*may_span=*/true) == diagonal, dtype);
 }
 
 Array asarray(const void* data, Index count, DType dtype, const Shape& shape, Order order) {

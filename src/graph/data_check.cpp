@@ -15,18 +15,19 @@ namespace {
 Array element_at(Array x, const Array& place) {
   const Index count = x.size();
   const auto bytes = static_cast<double>(count * itemsize(x.dtype()));
-  if (Queue::of_this_thread().devices().rows_needed(bytes) == 1) {
+  const bool spans = spans_ranks(x.view());
+  if (!spans && Queue::of_this_thread().devices().rows_needed(bytes) == 1) {
     return astype(look_up(reshape(std::move(x), {count}), minimum(place, count - 1)), DType::int64);
   }
   // That would bring an array that is spread or streamed to one device.
-  Array is_it = places_in(x.shape()) == place;
+  Array is_it = places_in(x.shape(), spans) == place;
   return sum(where(std::move(is_it), astype(std::move(x), DType::int64), 0));
 }
 
 }  // namespace
 
-Array places_in(const Shape& shape) {
-  return positions(shape, dense_strides(shape, axis_order(shape.size())), "check");
+Array places_in(const Shape& shape, bool may_span) {
+  return positions(shape, dense_strides(shape, axis_order(shape.size())), "check", may_span);
 }
 
 std::string describe_index(Index flat, Shape shape) {
@@ -41,7 +42,8 @@ Array search_for(Array bad, Array culprits, NumberedComplaint complaint, Check& 
   const Shape shape = bad.shape();
   const Index count = bad.size();
   const bool is_unsigned = is_unsigned_integer(culprits.dtype());
-  const Array first = min(where(std::move(bad), places_in(shape), count));
+  Array places = places_in(shape, spans_ranks(bad.view()));
+  const Array first = min(where(std::move(bad), std::move(places), count));
   const Array culprit = element_at(reshape(std::move(culprits), shape), first);
   check.searches.push_back(
       {first.view(), culprit.view(),

@@ -8,7 +8,7 @@
 namespace abreast::detail {
 
 /// Each element's number in row-major order.
-Array places_in(const Shape& shape);
+Array places_in(const Shape& shape, bool may_span = false);
 
 /// "3", or "(0, 2)", for an element that is counted in row-major order.
 std::string describe_index(Index flat, Shape shape);

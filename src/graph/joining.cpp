@@ -7,6 +7,7 @@
 #include "abreast/elementwise.h"
 #include "abreast/views.h"
 #include "graph/build.h"
+#include "graph/stand_in.h"
 
 namespace abreast {
 
@@ -39,6 +40,8 @@ Array join(std::vector<Array> arrays, std::size_t axis, std::string_view name) {
     dtype = result_type(dtype, x.dtype());
   }
   Array result(new_view(shape, dtype, memory_order(arrays[0].view()), name));
+  if (std::ranges::any_of(arrays, [](const Array& x) { return spans_ranks(x.view()); }))
+    let_span(result.view());
   Index start = 0;
   for (Array& x : arrays) {
     const Index count = x.shape()[axis];
@@ -134,6 +137,7 @@ Array roll(Array x, const Shape& shifts, const Axes& axes) {
     totals[axis] = (totals[axis] + shifts[i % shifts.size()] % extent + extent) % extent;
   }
   Array result(new_view(x.shape(), x.dtype(), memory_order(x.view()), "roll"));
+  if (spans_ranks(x.view())) let_span(result.view());
   for_each_rolled_block(result.view(), x.view(), totals, [&](const Layout& to, const Layout& from) {
     record_copy({to, result.view().storage}, {{from, x.view().storage}});
   });

@@ -219,12 +219,14 @@ void Queue::record_new(Node::Kind kind, FunctionRef<void(Node&)> fill) {
     nodes_.pop_back();
     throw;
   }
-  TrackedStorage::Queues conflicts;
-  const std::span<const Port> ports = node.ports;
-  const bool is_call = kind == Node::Kind::call;
-  TrackedStorage::of((is_call ? ports.back() : ports.front()).view).note_first_write(*this);
-  note_uses(ports.subspan(is_call ? 0 : 1, ports.size() - 1), conflicts, round_);
-  if (conflicts.empty() && !uses_exposed(node) && !uses_unusual(node)) return;
+  if (!uses_unusual(node)) {
+    TrackedStorage::Queues conflicts;
+    const std::span<const Port> ports = node.ports;
+    const bool is_call = kind == Node::Kind::call;
+    TrackedStorage::of((is_call ? ports.back() : ports.front()).view).note_first_write(*this);
+    note_uses(ports.subspan(is_call ? 0 : 1, ports.size() - 1), conflicts, round_);
+    if (conflicts.empty() && !uses_exposed(node)) return;
+  }
   Node held_up = std::move(node);
   nodes_.pop_back();
   lock.unlock();
@@ -379,7 +381,10 @@ void Queue::raise_unseen_failure() {
 void settle(const View& view, bool for_writing) {
   require_reach();
   TrackedStorage& storage = TrackedStorage::of(view);
-  if (const std::shared_ptr<StandIn> stand_in = storage.stand_in()) stand_in->give_values();
+  if (const std::shared_ptr<StandIn> stand_in = storage.stand_in()) {
+    stand_in->give_values();
+    if (spans_ranks(view)) return settle(view, for_writing);
+  }
   const Range bytes = for_writing ? everything : byte_range(view);
   for (bool settled = false; !settled;) {
     const std::uint64_t times_before = times_set_aside;

@@ -7,6 +7,7 @@
 #include "abreast/elementwise.h"
 #include "abreast/views.h"
 #include "graph/build.h"
+#include "graph/stand_in.h"
 
 namespace abreast {
 
@@ -62,9 +63,9 @@ Array position_of_extreme(Array&& x, Op op, std::optional<Index> axis, bool keep
   }
   Array found = x == extreme(Array(x), op, axes, /*keepdims=*/true, name);
   if (is_floating(x.dtype())) found = std::move(found) | isnan(x);
+  Array places = positions(shape, strides, name, spans_ranks(x.view()));
   x = {};
-  return min(where(std::move(found), positions(shape, strides, name), product(shape)), axes,
-             keepdims);
+  return min(where(std::move(found), std::move(places), product(shape)), axes, keepdims);
 }
 
 Array average(Array&& x, const Axes& axes, bool keepdims, double correction,

@@ -3,6 +3,7 @@
 #include "devices/cpu/limits.h"
 #include "devices/cuda/plugin.h"
 #include "graph/build.h"
+#include "graph/stand_in.h"
 #include "graph/unstored.h"
 #include "schedule/calibration.h"
 #include "support/fork.h"
@@ -81,16 +82,19 @@ void wait(std::span<const Array> arrays) {
   const Waiting waiting;
   Queue::of_this_thread().finish();
   SmallVector<Memory*, 4> memories;
+  SmallVector<View, 2> views;
   for (const Array& array : arrays) {
     require_value(array, "wait");
-    settle(array.view());
-    for (Memory* memory : array.view().storage->memories()) {
+    const std::shared_ptr<StandIn> stand_in = stand_in_of(array.view());
+    if (stand_in && !stand_in->held_here()) stand_in->give_values();
+    const View& view = views.emplace_back(held_here(array.view()));
+    settle(view);
+    for (Memory* memory : view.storage->memories()) {
       if (!std::ranges::contains(memories, memory)) memories.push_back(memory);
     }
   }
   for (Memory* memory : memories) memory->synchronize();
-  for (const Array& array : arrays)
-    array.view().storage->require_not_lost(byte_range(array.view()));
+  for (const View& view : views) view.storage->require_not_lost(byte_range(view));
 }
 
 std::vector<MemoryUse> memory_use() {

@@ -3,10 +3,13 @@
 #include <numeric>
 
 #include "abreast/creation.h"
+#include "devices/ranks.h"
 #include "support/layout.h"
 
 namespace abreast::detail {
 namespace {
+
+void (*spreader)(const View&) = nullptr;
 
 Index keep_or_merge(const View& view, Index groups) {
   if (groups == 0) return 0;
@@ -39,6 +42,20 @@ void pass_on_groups(const Node& node) {
 }
 
 }  // namespace
+
+void let_span(const View& blank) {
+  if (blank.size() >= least_spanning_size && Ranks::of_this_thread()) spreader(blank);
+}
+
+bool offer_to_spread(void (*spread)(const View&)) noexcept {
+  spreader = spread;
+  return true;
+}
+
+bool is_unwritten(const View& view) {
+  TrackedStorage& storage = TrackedStorage::of(view);
+  return storage.memories().empty() && storage.conflicts_with(everything, true).empty();
+}
 
 bool is_whole(const View& view) {
   return view.size() * itemsize(view.dtype) == view.storage->bytes() &&
@@ -77,7 +94,9 @@ bool divert(Node& node) {
   pass_on_groups(node);
   return std::ranges::any_of(node.ports, [&](const Port& port) {
     const std::shared_ptr<StandIn> stand_in = stand_in_of(port.view);
-    return stand_in && stand_in->take(node);
+    if (!stand_in) return false;
+    // The values that one has given may be spread over ranks.
+    return stand_in->take(node) || (spans_ranks(port.view) && stand_in_of(port.view)->take(node));
   });
 }
 

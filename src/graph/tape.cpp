@@ -129,9 +129,8 @@ void Tape::adopt(const Port& written) {
     fail(Kind::value, "{}: {} cannot write to an array from outside it; {}", subject_.operation,
          subject_.noun, subject_.returning);
   }
-  const bool is_blank =
-      storage.memories().empty() && storage.conflicts_with(everything, true).empty();
-  if (!is_blank && !(written.access == Access::write && is_whole(view))) {
+  if ((!is_unwritten(view) || spans_ranks(view)) &&
+      !(written.access == Access::write && is_whole(view))) {
     const View all = {{view.dtype, 0, {storage.bytes() / itemsize(view.dtype)}, {1}}, view.storage};
     nodes_.push_back(copying(all, snapshot(all)));
   }

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "abreast/runtime.h"
+#include "devices/ranks.h"
 #include "graph/build.h"
 #include "graph/exposure.h"
 #include "support/fail.h"
@@ -137,7 +138,8 @@ Timing time_calls(const std::function<void(const StopClock&)>& call, const Timin
     queue.devices().prepare_for_repeats();
   }
   std::vector<Call> calls;
-  for (const Stopwatch watch; !is_enough(calls.size(), watch.seconds(), options);)
+  for (const Stopwatch watch;
+       !is_enough(calls.size(), longest_of_ranks(watch.seconds(), "timeit"), options);)
     calls.push_back(time_once(call, *traffic));
   const std::size_t warming_up = options.runs > 0 ? 0 : calls.size() / 4;
   return summarise(first, std::span(calls).subspan(warming_up));

@@ -8,6 +8,7 @@
 
 #include "abreast/creation.h"
 #include "abreast/runtime.h"
+#include "devices/ranks.h"
 #include "graph/stand_in.h"
 #include "support/fork.h"
 #include "support/interpreter.h"
@@ -53,9 +54,15 @@ class Portion {
   std::map<const Source*, std::vector<Array>> made_;
 };
 
+/// Ranks must come to the same parts.
+Index least_capacity() {
+  const std::shared_ptr<Ranks>& ranks = Ranks::of_this_thread();
+  return ranks ? ranks->terms().least_capacity : Queue::of_this_thread().devices().least_capacity();
+}
+
 /// A power of two, so that the parts are subtrees of a reduction.
 Index part_length() {
-  const Index capacity = Queue::of_this_thread().devices().least_capacity();
+  const Index capacity = least_capacity();
   return static_cast<Index>(
       std::bit_floor<std::uint64_t>(std::clamp<Index>(capacity / 256, 2, 1 << 23)));
 }
@@ -124,8 +131,10 @@ class Unstored final : public StandIn {
         record_copy({{made.dtype, range.begin, made.shape, {1}}, storage}, {made});
       }
     });
-    for (const auto& [which, storage] : wanted)
-      TrackedStorage::of({{}, storage}).set_stand_in(nullptr);
+    for (const auto& [which, storage] : wanted) {
+      const View view = {{}, storage};
+      if (!spans_ranks(view)) TrackedStorage::of(view).set_stand_in(nullptr);
+    }
   }
 
   bool is_traced() const override { return false; }
@@ -176,7 +185,7 @@ class Unstored final : public StandIn {
         node.ports[0].view.size() != 1)
       return false;
     const Index each = part_length();
-    const Array partial = empty({divide_up(source_->length, each)}, node.computed);
+    const Array partial = blank({divide_up(source_->length, each)}, node.computed);
     for_each_range(source_->length, each, [&](Index k, Range range) {
       Portion part(range);
       record_reduction(node, partial[k].view(), in(part).view());
@@ -191,9 +200,7 @@ class Unstored final : public StandIn {
 
 }  // namespace
 
-bool is_too_much_to_store(Index bytes) {
-  return bytes > std::min(GiB, Queue::of_this_thread().devices().least_capacity() / 2);
-}
+bool is_too_much_to_store(Index bytes) { return bytes > std::min(GiB, least_capacity() / 2); }
 
 std::vector<Array> unstored(Index length, std::span<const DType> dtypes,
                             std::function<std::vector<Array>(Range)> make) {

@@ -208,7 +208,7 @@ Array KnotGrid::table_of(const Array& values) const {
     if (axis.descends) ascending = flip(std::move(ascending), Index{d});
   }
   if (taps_ == 4) ascending = spline_coefficients(ascending);
-  const Array table = empty({header_.size() + values.size()}, dtype_);
+  const Array table = blank({header_.size() + values.size()}, dtype_);
   assign(table[{0, header_.size()}], header_);
   assign(reshape(table[Slice{header_.size()}], shape_), std::move(ascending));
   return table;

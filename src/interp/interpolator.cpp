@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "abreast/creation.h"
+#include "abreast/distributed.h"
 #include "abreast/elementwise.h"
 #include "abreast/embedding.h"
 #include "abreast/reductions.h"
@@ -220,7 +221,8 @@ Array Interpolator::at_coordinates(std::vector<Array> coordinates, Want want) co
     };
     // With no places, a code is the axis.
     const bool in_step = std::ranges::any_of(coordinates, abreast::is_traced);
-    std::vector<Array> inputs = {in_step ? zeros({}, DType::int64) : places_in(shape)};
+    const bool spans = std::ranges::any_of(coordinates, distributed::spans);
+    std::vector<Array> inputs = {in_step ? zeros({}, DType::int64) : places_in(shape, spans)};
     inputs.append_range(coordinates);
     Array codes = record_routine(recipe.stray_code, table, inputs, shape, order);
     inputs.clear();

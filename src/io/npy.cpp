@@ -3,8 +3,10 @@
 #include "abreast/creation.h"
 #include "abreast/io.h"
 #include "abreast/views.h"
+#include "distributed/spread.h"
 #include "graph/build.h"
 #include "io/npy_header.h"
+#include "io/parts.h"
 #include "support/interpreter.h"
 
 namespace abreast {
@@ -13,16 +15,35 @@ using namespace detail;  // NOLINT(google-build-using-namespace)
 
 namespace {
 
-OutputFile start_npy(const std::filesystem::path& path) {
+void check_extension(const std::filesystem::path& path) {
   if (path.extension() != ".npy") {
     fail(Error::Kind::file, "cannot write {}: the name must end in .npy", path.string());
   }
-  return OutputFile(path);
+}
+
+void save_across(Ranks& ranks, const std::filesystem::path& path, const Array& x) {
+  const Order order = order_of(x);
+  const std::string header = format_npy_header(x.dtype(), order, x.shape());
+  std::optional<OutputFile> file;
+  ranks.prepare([&] {
+    if (ranks.rank() > 0) return;
+    check_extension(path);
+    file.emplace(path).write(header);
+  });
+  write_part(ranks.text_of_first("save", file ? file->temporary() : ""), std::ssize(header), x,
+             order);
+  ranks.prepare([&] {
+    if (file) file->commit(/*durable=*/true);
+  });
+  ranks.meet("save");
 }
 
 }  // namespace
 
-void check_can_save(const std::filesystem::path& path) { start_npy(path); }
+void check_can_save(const std::filesystem::path& path) {
+  check_extension(path);
+  const OutputFile trial(path);
+}
 
 Array load(const std::filesystem::path& path) {
   const std::string name = "cannot read " + path.string();
@@ -34,24 +55,28 @@ Array load(const std::filesystem::path& path) {
     fail(Error::Kind::file, "{}: the file is cut off: {} of {} takes {} bytes, and it has {}", name,
          to_string(header.shape), to_string(header.dtype), bytes, file.bytes_left());
   }
-  const auto fill = [&](std::byte* data) {
-    file.read(data, bytes);
+  const auto fill = [&](std::byte* data, Range part) {
+    file.skip(part.begin);
+    file.read(data, part.size());
     if (header.dtype == DType::boolean) {
-      std::transform(data, data + bytes, data,
+      std::transform(data, data + part.size(), data,
                      [](std::byte b) { return std::min(b, std::byte{1}); });
     }
     const Index word = itemsize(real_type(header.dtype));
-    for (Index at = 0; header.foreign_byte_order && at < bytes; at += word) {
+    for (Index at = 0; header.foreign_byte_order && at < part.size(); at += word) {
       std::reverse(data + at, data + at + word);
     }
   };
-  return import_array(header.shape, header.dtype, header.order, fill, name);
+  return import_part(header.shape, header.dtype, header.order, fill, name);
 }
 
 void save(const std::filesystem::path& path, const Array& x) {
   require_value(x, "save");
   const Waiting waiting;
-  OutputFile file = start_npy(path);
+  if (const std::shared_ptr<Spread> spread = Spread::of(x.view()))
+    return save_across(*spread->ranks(), path, x);
+  check_extension(path);
+  OutputFile file(path);
   const Order order = order_of(x);
   file.write(format_npy_header(x.dtype(), order, x.shape()));
   if (x.size() > 0) {

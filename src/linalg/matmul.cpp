@@ -7,6 +7,8 @@
 #include "abreast/reductions.h"
 #include "abreast/views.h"
 #include "graph/build.h"
+#include "graph/stand_in.h"
+#include "linalg/across_ranks.h"
 #include "linalg/tasks.h"
 
 namespace abreast {
@@ -82,7 +84,7 @@ bool are_plain_matrices(const View& a, const View& b) {
          a.shape[1] == b.shape[0] && a.shape[0] > 1 && a.shape[1] > 0 && b.shape[1] > 0 &&
          a.shape[0] <= largest_blas_extent && b.shape[0] <= largest_blas_extent &&
          b.shape[1] <= largest_blas_extent && suits_blas(a) && suits_blas(b) &&
-         (a.strides[1] == 1 || b.strides[1] == 1);
+         (a.strides[1] == 1 || b.strides[1] == 1) && !spans_ranks(a) && !spans_ranks(b);
 }
 
 Array product_of_matrices(Array a, Array b, const Shape& batch) {
@@ -94,6 +96,9 @@ Array product_of_matrices(Array a, Array b, const Shape& batch) {
   if (!is_floating(dtype) || (m == 1 && n == 1) || std::max({m, n, k}) > largest_blas_extent) {
     return sum_of_products(std::move(a), std::move(b), dtype);
   }
+  if (batch.empty()) {
+    if (std::optional<Array> c = product_across_ranks(a, b)) return std::move(*c);
+  }
   // Column-major in, column-major out: the transposed product has the layout that BLAS is given.
   if (is_column_major_matrix(a) && is_column_major_matrix(b)) {
     return transpose(
@@ -101,7 +106,7 @@ Array product_of_matrices(Array a, Array b, const Shape& batch) {
   }
   // A stack times one matrix is one tall product.
   if (b.ndim() == 2 && a.ndim() > 2 && is_contiguous(a) && a.size() / k <= largest_blas_extent) {
-    return reshape(record_product(reshape(std::move(a), {-1, k}), std::move(b), {}, dtype),
+    return reshape(product_of_matrices(reshape(std::move(a), {-1, k}), std::move(b), {}),
                    with_matrix(batch, m, n));
   }
   return record_product(std::move(a), std::move(b), batch, dtype);

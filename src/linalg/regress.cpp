@@ -1,4 +1,5 @@
 #include "abreast/creation.h"
+#include "abreast/distributed.h"
 #include "abreast/elementwise.h"
 #include "abreast/joining.h"
 #include "abreast/linalg.h"
@@ -46,7 +47,7 @@ Array sums_of_products(std::vector<Array> vectors, Index length) {
   const Index count = std::ssize(vectors);
   if (length == 0) return zeros({1, count, count});
   if (count > Kernel::most_gram_vectors) return by_products_of_matrices(vectors, length);
-  Array blocks = empty({divide_up(length, Kernel::gram_block), count, count});
+  Array blocks = blank({divide_up(length, Kernel::gram_block), count, count});
   Node node = {.kind = Node::Kind::gram};
   node.ports.push_back({blocks.view(), Access::write});
   for (Array& vector : vectors)
@@ -83,12 +84,13 @@ Array linalg::regress(std::vector<Array> vectors, Array values) {
   }
   const Index count = std::ssize(vectors);
   Array products = sums_of_products(std::move(vectors), shape[0]);
-  const Array weights = empty({1, count - 1});
+  if (distributed::spans(products)) products = distributed::replicate(products);
+  const Array weights = blank({1, count - 1});
   Cost cost;
   cost.add_operations(DType::float64, static_cast<double>(count * count * count), /*slowness=*/100);
   record_call(std::make_shared<Fit>(),
               {{expand_dims(std::move(products), 0).view()},
-               {empty({1, kernels::Elimination::work_size(count)}).view(), Access::write},
+               {blank({1, kernels::Elimination::work_size(count)}).view(), Access::write},
                {weights.view(), Access::write}},
               cost);
   return weights[0];

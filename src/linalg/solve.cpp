@@ -20,7 +20,7 @@ constexpr std::string_view name = "solve";
 Array work_copy(Array x, Shape batch, DType dtype) {
   batch.push_back(x.shape().back());
   batch.push_back(x.shape()[x.ndim() - 2]);
-  Array work = empty(batch, dtype);
+  Array work = blank(batch, dtype);
   assign(work, matrix_transpose(std::move(x)));
   return work;
 }
@@ -57,7 +57,7 @@ Array solve(Array a, Array b) {
 
   Array x = work_copy(std::move(b), batch, dtype);
   if (x.size() > 0) {
-    const Array pivots = empty(batch, DType::int32);
+    const Array pivots = blank(batch, DType::int32);
     const Index rows = pivots.size();
     const auto size = static_cast<double>(n);
     Cost cost;

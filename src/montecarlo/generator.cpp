@@ -6,6 +6,7 @@
 #include "graph/data_check.h"
 #include "graph/tape.h"
 #include "montecarlo/blocks.h"
+#include "montecarlo/streams.h"
 
 namespace abreast::random {
 
@@ -20,10 +21,11 @@ Array next_blocks(std::uint64_t seed, std::uint64_t& calls, const Shape& shape,
          "{}: a generator would give the same numbers at every step; use the step's own rng", name);
   }
   check_shape(shape, DType::complex128, name);
+  note_draws(seed, -1);
   // The highest bit keeps these counters apart from those of simulations.
   const std::uint64_t call = std::atomic_ref(calls)++ | std::uint64_t{1} << 63;
-  return random_blocks(seed, places_in(shape), static_cast<Index>(call & 0xffffffff),
-                       static_cast<Index>(call >> 32));
+  return random_blocks(seed, places_in(shape, /*may_span=*/true),
+                       static_cast<Index>(call & 0xffffffff), static_cast<Index>(call >> 32));
 }
 
 Array next_floats(std::uint64_t seed, std::uint64_t& calls, Law law, const Shape& shape,
@@ -34,16 +36,18 @@ Array next_floats(std::uint64_t seed, std::uint64_t& calls, Law law, const Shape
 
 }  // namespace
 
+Generator::Generator(std::uint64_t seed, std::uint64_t stream) : key_(key_of(seed, stream)) {}
+
 Array Generator::uniform(const Shape& shape, DType dtype) {
-  return next_floats(seed_, calls_, Law::uniform, shape, dtype);
+  return next_floats(key_, calls_, Law::uniform, shape, dtype);
 }
 
 Array Generator::normal(const Shape& shape, DType dtype) {
-  return next_floats(seed_, calls_, Law::normal, shape, dtype);
+  return next_floats(key_, calls_, Law::normal, shape, dtype);
 }
 
 Array Generator::exponential(const Shape& shape, DType dtype) {
-  return next_floats(seed_, calls_, Law::exponential, shape, dtype);
+  return next_floats(key_, calls_, Law::exponential, shape, dtype);
 }
 
 Array Generator::integers(std::int64_t low, std::int64_t high, const Shape& shape, DType dtype) {
@@ -54,7 +58,7 @@ Array Generator::integers(std::int64_t low, std::int64_t high, const Shape& shap
     fail(Error::Kind::overflow, "integers: those from {} to {} do not fit into {}", low, high - 1,
          to_string(dtype));
   }
-  return astype(draw_integers(next_blocks(seed_, calls_, shape, "integers"), low, high), dtype);
+  return astype(draw_integers(next_blocks(key_, calls_, shape, "integers"), low, high), dtype);
 }
 
 }  // namespace abreast::random

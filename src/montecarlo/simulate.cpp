@@ -4,6 +4,7 @@
 #include "abreast/creation.h"
 #include "abreast/elementwise.h"
 #include "abreast/joining.h"
+#include "devices/ranks.h"
 #include "graph/unstored.h"
 #include "montecarlo/basis.h"
 #include "montecarlo/loop_kernel.h"
@@ -20,9 +21,20 @@ using Stops = std::span<const Index>;
 /// Longer kernels could not be interrupted soon enough.
 constexpr Index most_steps_at_once = 1 << 16;
 
+/// All work on the paths then spans the ranks too.
+State spanning_copies(State state) {
+  for (Array& x : state) {
+    const Array own = empty(x.shape(), x.dtype());
+    assign(own, std::move(x));
+    x = own;
+  }
+  return state;
+}
+
 std::vector<State> run_in_kernels(const Model& model, State state, Range paths, Index first,
                                   Stops stops) {
   for (Array& x : state) x = x[{paths.begin, paths.end}];
+  if (Ranks::of_this_thread()) state = spanning_copies(std::move(state));
   std::vector<State> states;
   if (!stops.empty() && stops[0] == 0) states.push_back(copies(state));
   for (Index done = 0; states.size() < stops.size();) {
@@ -76,8 +88,9 @@ std::vector<State> run_step_by_step(const Model& model, State state, Index first
 std::vector<State> run(const Model& model, Range paths, Index replica, Stops stops) {
   const Index first = model.sampling().first_path + replica * model.sampling().paths;
   std::vector<State> states =
-      model.is_formula() ? run_in_kernels(model, model.start(replica), paths, first, stops)
-                         : run_step_by_step(model, copies(model.start(replica)), first, stops);
+      model.is_formula()
+          ? run_in_kernels(model, model.start(replica), paths, first, stops)
+          : run_step_by_step(model, spanning_copies(model.start(replica)), first, stops);
   model.finish(states, paths.begin);
   return states;
 }

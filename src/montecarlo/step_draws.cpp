@@ -2,6 +2,7 @@
 
 #include "abreast/elementwise.h"
 #include "montecarlo/blocks.h"
+#include "montecarlo/streams.h"
 
 namespace abreast::detail {
 
@@ -33,10 +34,10 @@ void StepDraws::close() {
   inputs_ = {tape_.add_input({sampling_.paths}, DType::int64), tape_.add_input({}, DType::int64)};
   const Array& paths = inputs_[0];
   const Array sources = sampling_.antithetic ? paths >> 1 : paths;
+  const std::uint64_t key = key_of(sampling_.seed, sampling_.stream);
+  if (!requests_.empty()) note_draws(key, sampling_.first_path);
   Index slots = 0;
-  const auto next_blocks = [&] {
-    return random_blocks(sampling_.seed, sources, inputs_[1], slots++);
-  };
+  const auto next_blocks = [&] { return random_blocks(key, sources, inputs_[1], slots++); };
   std::optional<Array> half_used;
   for (const auto& [law, dtype, low, high] : requests_) {
     const auto mirrored = [&](const Array& blocks) {

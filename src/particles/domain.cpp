@@ -20,15 +20,15 @@ class Territory {
         workforce_(demand_of(fields), CustomTask(kernel.code(), {})) {
     std::vector<View> arrays;
     for (const Array& field : fields) {
-      arrays.push_back(ready_to_read(field, field.dtype(), name));
+      arrays.push_back(workforce_.to_load(in_rows(field, field.dtype(), name)));
       fields_.push_back(arrays.back());
     }
     for (std::size_t i = 0; i < workforce_.devices().size(); ++i)
       members_.push_back({{}, Division(workforce_.quotas()), Halo(setting().periods, reach)});
-    const View positions = inputs_.take_position();
+    const View positions = workforce_.to_load(inputs_.take_position());
     run("particles: start", [&](Worker& worker, Member& member) {
-      const Loader loader(worker, member.shard, first_field + arrays.size(), workforce_.quotas(),
-                          setting().particles);
+      const Loader loader(worker, member.shard, first_field + arrays.size(),
+                          workforce_.rows_of(worker.rank()));
       loader.load_quads(0, {&positions, 1}, /*has_ghosts=*/true);
       for (const auto& [i, array] : std::views::enumerate(arrays))
         loader.load_rows(first_field + i, array);
@@ -60,7 +60,7 @@ class Territory {
               .over_team(worker.sum<kernels::AddUp>(shard.count, shard.position(), nullptr,
                                                     shard.rows(), shard.position(), nullptr))
               .fault;
-      if (worker.rank() == 0) fault = found;
+      if (worker.seat() == 0) fault = found;
       if (found.kind == kernels::Fault::Kind::none) arrange(worker, member);
     });
     if (fault.kind != kernels::Fault::Kind::none)
@@ -70,7 +70,7 @@ class Territory {
 
   Array position() {
     View result =
-        new_view({setting().particles, setting().dimensions}, setting().dtype, {0, 1}, name);
+        workforce_.new_array({setting().particles, setting().dimensions}, setting().dtype);
     run("particles: read", [&](Worker& worker, Member& member) {
       Unloader(worker, member.shard).unload_positions(setting().periods, result);
     });
@@ -81,7 +81,7 @@ class Territory {
     if (i < 0 || i >= std::ssize(fields_))
       fail(Error::Kind::index, "Domain: there are {} fields, and so no number {}", fields_.size(),
            i);
-    View result = new_view(fields_[i].shape, fields_[i].dtype, axis_order(fields_[i].rank()), name);
+    View result = workforce_.new_array(fields_[i].shape, fields_[i].dtype);
     run("particles: read", [&](Worker& worker, Member& member) {
       const Shard::Column& column = member.shard.columns[first_field + i];
       Unloader(worker, member.shard).unload(column.data.start(), column.row_bytes, 0, result);
@@ -180,8 +180,8 @@ class Territory {
     if (failure_) std::rethrow_exception(failure_);
     try {
       workforce_.run(step, [&](Worker& worker) {
-        job(worker, members_[worker.rank()]);
-        return members_[worker.rank()].shard.count;
+        job(worker, members_[worker.seat()]);
+        return members_[worker.seat()].shard.count;
       });
     } catch (const Error& error) {
       // Then the columns may be half moved.

@@ -32,7 +32,7 @@ Evaluation evaluate(System& system, bool measures, bool wants_fourths) {
     const System::Totals totals = worker.over_team(
         worker.sum<kernels::AddUp>(shard.count, shard.position(), nullptr, shard.rows(), planes,
                                    measures ? planes + shard.count * quad_bytes : detail::Place()));
-    if (worker.rank() == 0) result.totals = totals;
+    if (worker.seat() == 0) result.totals = totals;
   });
   system.raise(result.totals.fault);
   return result;

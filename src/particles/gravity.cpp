@@ -201,14 +201,14 @@ Recipe recipe_for(const Setting& setting, const particles::Gravity& options) {
   const Demand all_pairs = {setting.particles, setting.dtype, bytes, count * count * operations, 8};
   const Demand tree = {setting.particles, setting.dtype, bytes,
                        count * pairs_of_walk(options.tolerance) * operations, 100};
-  const auto has_tree = [=](const Device& device) {
+  const auto has_tree = [=](const Speeds& speeds) {
     if (options.method != Method::automatic) return options.method == Method::tree && count > 0;
-    return !is_too_strict && tree.seconds_on(device) < all_pairs.seconds_on(device);
+    return !is_too_strict && tree.seconds_at(speeds) < all_pairs.seconds_at(speeds);
   };
-  return {has_tree(default_cpu()) ? tree : all_pairs,
+  return {has_tree(default_cpu().described_speeds()) ? tree : all_pairs,
           [=, total = setting.particles](const Workforce& workforce) {
             particles::Gravity chosen = options;
-            chosen.method = has_tree(*workforce.devices()[0]) ? Method::tree : Method::all_pairs;
+            chosen.method = has_tree(workforce.leading_speeds()) ? Method::tree : Method::all_pairs;
             return std::make_unique<GravityForce>(workforce.quotas(), chosen, total);
           }};
 }

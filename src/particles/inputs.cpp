@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "abreast/creation.h"
+#include "abreast/distributed.h"
 #include "abreast/elementwise.h"
 #include "abreast/reductions.h"
 #include "abreast/views.h"
@@ -37,16 +38,14 @@ kernels::Periods periods_of(const particles::Box& box, const Setting& setting) {
 
 }  // namespace
 
-View ready_to_read(const Array& x, DType dtype, std::string_view name) {
+View in_rows(const Array& x, DType dtype, std::string_view name) {
   check_conversion(x.dtype(), dtype, name);
   const Shape order = axis_order(x.ndim());
   const bool is_shared = is_exposed(x.view());
   const auto will_do = [&](const Layout& layout) {
     return !is_shared && is_dense_in(layout, order);
   };
-  View view = converted(x.view(), dtype, order, will_do, name);
-  settle(view);
-  return view;
+  return converted(x.view(), dtype, order, will_do, name);
 }
 
 Inputs::Inputs(std::string_view name, const Array& position, const particles::Box& box,
@@ -96,7 +95,7 @@ Array Inputs::numbers(const Operand& given, std::string_view what) const {
 
 Array Inputs::vectors(const Array& given, std::string_view what) const {
   require_shape(given, what, {setting_.dimensions});
-  const Array values(ready_to_read(given, setting_.dtype, setting_.name));
+  const Array values(in_rows(given, setting_.dtype, setting_.name));
   require(isfinite(values), values, what, "finite");
   return values;
 }
@@ -105,7 +104,8 @@ void Inputs::require(const Array& is_good, const Array& values, std::string_view
                      std::string_view wanted) const {
   if (all(is_good).item<bool>()) return;
   const Index row = argmin(is_good).item<Index>() / (is_good.size() / setting_.particles);
-  const std::string text = fmt::format("{:g}", fmt::join(values[row].to_vector<double>(), ", "));
+  const std::string text =
+      fmt::format("{:g}", fmt::join(distributed::replicate(values[row]).to_vector<double>(), ", "));
   fail(Kind::value, "{}: the {} of {} is {}, and must be {}", setting_.name, what, particle(row),
        values.ndim() > 1 ? "(" + text + ")" : text, wanted);
 }
@@ -118,7 +118,8 @@ void Inputs::require_positive(double value, std::string_view what, bool may_be_z
 
 std::string Inputs::particle(Index row) const {
   if (!id_) return fmt::format("particle {} (counted from 0)", row);
-  return fmt::format("the particle with the identifier {}", (*id_)[row].item<Index>());
+  return fmt::format("the particle with the identifier {}",
+                     distributed::replicate((*id_)[row]).item<Index>());
 }
 
 }  // namespace abreast::detail

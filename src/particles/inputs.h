@@ -37,7 +37,7 @@ class Inputs {
   View position_;
 };
 
-/// A row-major array with these values, which any thread may then read.
-View ready_to_read(const Array& x, DType dtype, std::string_view name);
+/// A row-major array with these values, which no foreign code can change.
+View in_rows(const Array& x, DType dtype, std::string_view name);
 
 }  // namespace abreast::detail

@@ -93,7 +93,7 @@ bool Motion::take_step(double most_dt, double until) {
     double dt = std::min(most_dt, longest_step(worker, member));
     if (until - time_ < dt * (1 - rounding)) dt = until - time_;
     const auto moved = move(worker, member, dt);
-    if (worker.rank() == 0) std::tie(fault, taken) = std::pair(moved.fault, dt);
+    if (worker.seat() == 0) std::tie(fault, taken) = std::pair(moved.fault, dt);
     if (moved.fault.kind != kernels::Fault::Kind::none) return;
     worker.cost().bytes += 6 * static_cast<double>(member.shard.count * worker.quad_bytes());
     member.rates = {};
@@ -112,7 +112,7 @@ void Motion::finish_step() {
   kernels::Fault fault;
   run("particles: kick", [&](Worker& worker, Member& member) {
     const auto moved = move(worker, member, 0);
-    if (worker.rank() == 0) fault = moved.fault;
+    if (worker.seat() == 0) fault = moved.fault;
   });
   unfinished_dt_ = 0;
   raise(fault);
@@ -200,7 +200,7 @@ particles::Diagnostics Motion::diagnostics() {
     }
     const auto sum = worker.over_team(worker.sum<kernels::AddUp>(
         shard.count, shard.position(), velocity, shard.rows(), member.rates, energies));
-    if (worker.rank() == 0) totals = sum;
+    if (worker.seat() == 0) totals = sum;
   });
   const double none = std::numeric_limits<double>::quiet_NaN();
   return {totals.kinetic,

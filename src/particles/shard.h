@@ -25,6 +25,7 @@ struct Shard {
   std::vector<Column> columns;
   Index count = 0;
   Index ghosts = 0;
+  Range home;  ///< the rows of the user's arrays that its member reads and writes
 };
 
 /// Takes rows to the members that own them.

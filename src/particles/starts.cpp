@@ -36,14 +36,15 @@ struct Span {
 
 /// The whole-numbered points of a block, one in each row. The first axis varies fastest.
 Array lattice(const std::vector<Span>& spans, DType dtype) {
-  const Index dimensions = std::ssize(spans);
-  const Array directions = eye(dimensions, dtype);
-  Array points = zeros({dimensions}, dtype);
-  for (Index axis = 0; axis < dimensions; ++axis) {
-    const Array steps = arange(spans[axis].first, spans[axis].end, 1, dtype);
-    points = reshape(points + reshape(steps, {-1, 1, 1}) * directions[axis], {-1, dimensions});
+  Index count = 1;
+  for (const auto [first, end] : spans) count *= end - first;
+  const Array numbers = arange(count);
+  std::vector<Array> coordinates;
+  for (Index faster = 1; const auto [first, end] : spans) {
+    coordinates.push_back(astype(floor_divide(numbers, faster) % (end - first) + first, dtype));
+    faster *= end - first;
   }
-  return points;
+  return stack(std::move(coordinates), 1);
 }
 
 /// Vectors of these lengths in random directions, less their mean.

@@ -94,7 +94,7 @@ void System::take_arrays(const particles::State& state, const particles::Interac
   if (!state.fields.empty() && !std::holds_alternative<Pairwise>(interaction))
     fail(Error::Kind::value, "{}: only a pair law has fields", setting().name);
   const auto ready = [&](const Array& x) {
-    return ready_to_read(x, setting().dtype, setting().name);
+    return workforce_.to_load(in_rows(x, setting().dtype, setting().name));
   };
   const auto with_fourth = [&](const std::optional<Array>& vectors, View fourth) {
     Lanes lanes(vectors ? 0 : setting().dimensions);
@@ -136,7 +136,7 @@ void System::take_arrays(const particles::State& state, const particles::Interac
 }
 
 void System::load(Worker& worker, Shard& shard) const {
-  const Loader loader(worker, shard, force_columns, workforce_.quotas(), setting().particles);
+  const Loader loader(worker, shard, force_columns, workforce_.rows_of(worker.rank()));
   for (std::size_t column = 0; column < arrays_.size(); ++column) {
     if (!arrays_[column].empty())
       loader.load_quads(column, arrays_[column], column != velocity_column);
@@ -145,7 +145,7 @@ void System::load(Worker& worker, Shard& shard) const {
 
 void System::run(std::string_view name, FunctionRef<void(Worker&, Member&)> job) {
   workforce_.run(name, [&](Worker& worker) {
-    Member& member = members_[worker.rank()];
+    Member& member = members_[worker.seat()];
     if (member.shard.columns.empty()) {
       load(worker, member.shard);
       member.force->arrange(worker, member.shard, 0);
@@ -164,12 +164,11 @@ std::vector<particles::Holding> System::holdings() const {
 }
 
 View System::new_numbers() const {
-  return new_view({setting().particles}, setting().dtype, {0}, setting().name);
+  return workforce_.new_array({setting().particles}, setting().dtype);
 }
 
 View System::new_vectors() const {
-  return new_view({setting().particles, setting().dimensions}, setting().dtype, {0, 1},
-                  setting().name);
+  return workforce_.new_array({setting().particles, setting().dimensions}, setting().dtype);
 }
 
 void System::raise(const kernels::Fault& fault, std::string_view when) const {

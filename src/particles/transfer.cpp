@@ -1,7 +1,6 @@
 #include "particles/transfer.h"
 
-#include <cmath>
-
+#include "distributed/spread.h"
 #include "particles/kernels/rows.h"
 #include "schedule/execute.h"
 
@@ -12,8 +11,14 @@ Index row_bytes_of(const View& array) {
   return product({array.shape.begin() + 1, array.shape.end()}) * itemsize(array.dtype);
 }
 
-void visit_rows(const Worker& worker, const View& array, Range rows, Access access,
+View as_held(const View& array) {
+  const std::shared_ptr<Spread> spread = Spread::of(array);
+  return spread ? spread->as_held(array) : array;
+}
+
+void visit_rows(const Worker& worker, const View& given, Range rows, Access access,
                 FunctionRef<void(Place)> visit) {
+  const View array = as_held(given);
   const Range bytes = byte_range(array, rows);
   if (bytes.empty()) return;
   Memory& memory = worker.device().memory();
@@ -24,27 +29,21 @@ void visit_rows(const Worker& worker, const View& array, Range rows, Access acce
 
 }  // namespace
 
-Loader::Loader(Worker& worker, Shard& shard, std::size_t columns, const Quotas& quotas,
-               Index particles)
+Loader::Loader(Worker& worker, Shard& shard, std::size_t columns, Range rows)
     : worker_(worker), shard_(shard) {
-  const auto start_of = [&](Index member) {
-    double before = 0;
-    for (Index i = 0; i < member; ++i) before += quotas.parts[i];
-    const Index start = std::llround(before * static_cast<double>(particles));
-    return member < worker.members() ? std::min(start, particles) : particles;
-  };
-  rows_ = {start_of(worker.rank()), start_of(worker.rank() + 1)};
-  shard.count = rows_.size();
+  shard.home = rows;
+  shard.count = rows.size();
   shard.columns.resize(columns);
   shard.columns[1] = {worker.allocate_for<Index>(shard.count), sizeof(Index)};
-  worker.each(shard.count, kernels::NumberRows{shard.rows(), rows_.begin});
+  worker.each(shard.count, kernels::NumberRows{shard.rows(), shard_.home.begin});
 }
 
 void Loader::read(const View& array, FunctionRef<void(Place)> use) const {
-  const Range bytes = byte_range(array, rows_);
+  const View held = as_held(array);
+  const Range bytes = byte_range(held, shard_.home);
   worker_.bytes_fetched() +=
-      bytes.size() - array.storage->valid_bytes(worker_.device().memory(), bytes);
-  visit_rows(worker_, array, rows_, Access::read, use);
+      bytes.size() - held.storage->valid_bytes(worker_.device().memory(), bytes);
+  visit_rows(worker_, array, shard_.home, Access::read, use);
 }
 
 void Loader::load_quads(std::size_t column, std::span<const View> arrays, bool has_ghosts) const {
@@ -73,15 +72,9 @@ void Loader::load_rows(std::size_t column, const View& array) const {
   shard_.columns[column] = {std::move(rows), row_bytes, true};
 }
 
-Unloader::Unloader(const Worker& worker, const Shard& shard)
-    : worker_(worker), shard_(shard), rows_{0, shard.count} {
+Unloader::Unloader(const Worker& worker, const Shard& shard) : worker_(worker), shard_(shard) {
   if (worker.members() == 1) return;
-  std::vector<double> cuts;
-  Index end = 0;
-  for (const Index count : worker.gather(shard.count)) {
-    if (std::ssize(cuts) == worker.rank()) rows_ = {end, end + count};
-    cuts.push_back(static_cast<double>(end += count));
-  }
+  const std::vector<double> cuts = worker.gather(static_cast<double>(shard.home.end));
   const Block owners = worker.allocate_for<kernels::uint32>(shard.count);
   worker.each(shard.count, kernels::FindOwners<kernels::int64>{
                                owners, shard.rows(), 1, worker.upload(cuts), std::ssize(cuts)});
@@ -93,12 +86,12 @@ void Unloader::unload(Place column, Index row_bytes, Index first_byte, const Vie
   const Block arrived = dispatch_ ? dispatch_->carry(column, row_bytes) : Block();
   const Place from = (dispatch_ ? arrived.start() : column) + first_byte;
   const Index width = row_bytes_of(array);
-  visit_rows(worker_, array, rows_, Access::write, [&](Place to) {
+  visit_rows(worker_, array, shard_.home, Access::write, [&](Place to) {
     Worker::with_word(row_bytes | first_byte | width, [&]<class Word>() {
       constexpr Index word = sizeof(Word);
-      worker_.each(shard_.count,
+      worker_.each(shard_.home.size(),
                    kernels::ScatterRows<Word>{to, from, dispatch_ ? arrivals_ : shard_.rows(),
-                                              rows_.begin, row_bytes / word, width / word});
+                                              shard_.home.begin, row_bytes / word, width / word});
     });
   });
 }

@@ -12,7 +12,7 @@ namespace abreast::detail {
 class Loader {
  public:
   /// Gives the shard so many columns, of which it fills the second.
-  Loader(Worker& worker, Shard& shard, std::size_t columns, const Quotas& quotas, Index particles);
+  Loader(Worker& worker, Shard& shard, std::size_t columns, Range rows);
 
   /// A column of quads, whose lanes have the arrays' numbers one after another. Where a storage is
   /// null, and after the last, they have 0.
@@ -24,7 +24,6 @@ class Loader {
 
   Worker& worker_;
   Shard& shard_;
-  Range rows_;
 };
 
 /// Writes columns into new arrays, in the user's order. All members take part.
@@ -40,7 +39,6 @@ class Unloader {
  private:
   const Worker& worker_;
   const Shard& shard_;
-  Range rows_;  ///< that this member writes
   std::optional<Dispatch> dispatch_;
   Block arrivals_;  ///< the user's rows of what it is sent
 };

@@ -20,6 +20,8 @@ class Worker {
   Device& device() const { return device_; }
   Team& team() const { return team_; }
   Index rank() const { return static_cast<Index>(team_.rank()); }
+  /// Its number among the members in this process.
+  std::size_t seat() const { return team_.seat(); }
   Index members() const { return static_cast<Index>(team_.size()); }
   bool is_on_gpu() const { return device_.kind() == DeviceKind::cuda; }
   // What it has done, for reports.

@@ -4,8 +4,10 @@
 #include <bit>
 #include <functional>
 #include <limits>
+#include <ranges>
 
-#include "graph/queue.h"
+#include "distributed/spread.h"
+#include "graph/build.h"
 #include "schedule/crew.h"
 #include "schedule/journal.h"
 #include "support/fork.h"
@@ -22,10 +24,15 @@ double sum_of(const std::vector<double>& values) {
   return std::ranges::fold_left(values, 0.0, std::plus());
 }
 
-double rate_of(const Device& device, DType dtype) {
-  const Speeds& speeds = settings().repeatable ? device.described_speeds() : device.speeds();
+const Speeds& speeds_of(const Device& device) {
+  return settings().repeatable ? device.described_speeds() : device.speeds();
+}
+
+double rate_of(const Speeds& speeds, DType dtype) {
   return dtype == DType::float32 ? speeds.float32_rate : speeds.float64_rate;
 }
+
+double rate_of(const Device& device, DType dtype) { return rate_of(speeds_of(device), dtype); }
 
 /// The part of the particles that each device has room for.
 std::vector<double> rooms_of(std::span<const ListedDevice> listed, const Demand& demand) {
@@ -107,11 +114,12 @@ void report(Journal& journal, std::string_view name, std::span<Outcome> outcomes
 
 }  // namespace
 
-double Demand::seconds_on(const Device& device) const {
-  const Speeds& speeds = settings().repeatable ? device.described_speeds() : device.speeds();
-  return operations / rate_of(device, dtype) +
+double Demand::seconds_at(const Speeds& speeds) const {
+  return operations / rate_of(speeds, dtype) +
          launches * (speeds.launch_seconds + speeds.wait_seconds / 2);
 }
+
+double Demand::seconds_on(const Device& device) const { return seconds_at(speeds_of(device)); }
 
 void Quotas::follow(std::vector<double> wishes) {
   parts.assign(wishes.size(), 0);
@@ -126,27 +134,95 @@ void Quotas::follow(std::vector<double> wishes) {
   }
 }
 
-Workforce::Workforce(const Demand& demand, const Task& task) : dtype_(demand.dtype) {
-  DeviceList& list = Queue::of_this_thread().devices();
-  if (!list.is_prepared()) list.prepare_for(demand.repeats * demand.seconds_on(default_cpu()));
-  Devices able = list.devices_for(task);
-  const std::span<const ListedDevice> best = best_of(able, demand);
-  for (const ListedDevice& listed : best) devices_.push_back(listed.device);
-  quotas_ = quotas_for(best, demand);
+Workforce::Workforce(const Demand& demand, const Task& task)
+    : ranks_(Ranks::of_this_thread()), particles_(demand.particles), dtype_(demand.dtype) {
+  const auto choose = [&](double share) {
+    Demand own = demand;
+    own.particles = std::llround(share * static_cast<double>(demand.particles));
+    own.operations *= share;
+    DeviceList& list = Queue::of_this_thread().devices();
+    if (!list.is_prepared()) list.prepare_for(own.repeats * own.seconds_on(default_cpu()));
+    Devices able = list.devices_for(task);
+    const std::span<const ListedDevice> best = best_of(able, own);
+    for (const ListedDevice& listed : best) devices_.push_back(listed.device);
+    quotas_ = quotas_for(best, own);
+    leading_speeds_ = speeds_of(*devices_[0]);
+  };
+  if (!ranks_) {
+    choose(1);
+    return;
+  }
+  ranks_->prepare([&] { choose(ranks_->terms().shares[ranks_->rank()]); });
+  add_other_ranks();
+}
+
+void Workforce::add_other_ranks() {
+  struct Member {
+    std::size_t rank;
+    double part;
+    double most_part;
+    Speeds speeds;
+  };
+  std::vector<Member> members;
+  for (const auto [part, most] : std::views::zip(quotas_.parts, quotas_.most_parts))
+    members.push_back({ranks_->rank(), part, most, leading_speeds_});
+  members = ranks_->gather(fmt::format("the start of {} particles", particles_), members);
+  quotas_ = {.most_parts = {}, .are_fixed = quotas_.are_fixed || ranks_->terms().are_pinned};
+  for (const auto& [i, member] : std::views::enumerate(members)) {
+    const double share = ranks_->terms().shares[member.rank];
+    quotas_.parts.push_back(share * member.part);
+    quotas_.most_parts.push_back(share * member.most_part);
+    if (member.rank == members_of_ranks_.size()) members_of_ranks_.push_back({i, i});
+    ++members_of_ranks_.back().end;
+  }
+  leading_speeds_ = members[0].speeds;
+}
+
+Range Workforce::rows_of(Index member) const {
+  const auto start_of = [&](Index some) {
+    if (some == std::ssize(quotas_.parts)) return particles_;
+    const double before = sum_of({quotas_.parts.begin(), quotas_.parts.begin() + some});
+    return std::min<Index>(std::llround(before * static_cast<double>(particles_)), particles_);
+  };
+  return {start_of(member), start_of(member + 1)};
+}
+
+Cuts Workforce::rows_of_ranks() const {
+  Cuts rows;
+  for (const auto [first, end] : members_of_ranks_)
+    rows.push_back({rows_of(first).begin, rows_of(end - 1).end});
+  return rows;
+}
+
+View Workforce::new_array(const Shape& shape, DType dtype) const {
+  const Shape order = axis_order(shape.size());
+  return ranks_ ? new_spanning_view(ranks_, shape, dtype, order, rows_of_ranks())
+                : new_view(shape, dtype, order, "particles");
+}
+
+View Workforce::to_load(View array) const {
+  if (ranks_ && spans_ranks(array)) {
+    const View own = new_array(array.shape, array.dtype);
+    record_copy(own, {std::exchange(array, own)});
+  }
+  settle(ranks_ ? held_here(array) : array);
+  return array;
 }
 
 void Workforce::run(std::string_view name, FunctionRef<Index(Worker&)> job) const {
   const PostponeFork no_fork;
   Journal* journal = Queue::of_this_thread().journal();
-  Team::Meeting meeting{std::vector<Range>(devices_.size())};
+  Team::Meeting meeting = members_of_ranks_.size() > 1
+                              ? Team::Meeting(*ranks_, members_of_ranks_, name)
+                              : Team::Meeting(std::vector<Range>(devices_.size()));
   std::vector<Outcome> outcomes(devices_.size());
   std::vector<Cost> costs(devices_.size());
   std::atomic_flag failed;
   std::exception_ptr first_error;  // the others only say that a member has left
-  run_side_by_side(devices_.size(), [&](std::size_t rank) {
-    Device& device = *devices_[rank];
+  run_side_by_side(devices_.size(), [&](std::size_t seat) {
+    Device& device = *devices_[seat];
     try {
-      Team team(meeting, rank, device);
+      Team team(meeting, seat, device);
       Worker worker(device, team, dtype_);
       const Preparation before = Preparation::so_far();
       const auto moments = journal != nullptr ? std::make_shared<Moments>() : nullptr;
@@ -154,8 +230,8 @@ void Workforce::run(std::string_view name, FunctionRef<Index(Worker&)> job) cons
       const Index count = job(worker);
       if (moments) moments->end = device.now();
       device.memory().submit();
-      costs[rank] = worker.cost();
-      outcomes[rank] = {{&device, {0, count}},
+      costs[seat] = worker.cost();
+      outcomes[seat] = {{&device, {0, count}},
                         team.bytes_received() + worker.bytes_fetched(),
                         Preparation::so_far() - before,
                         moments};
@@ -165,6 +241,7 @@ void Workforce::run(std::string_view name, FunctionRef<Index(Worker&)> job) cons
       meeting.abandon();
     }
   });
+  if (first_error && ranks_) ranks_->raise_on_all(first_error);
   if (first_error) std::rethrow_exception(first_error);
   if (journal == nullptr) return;
   Cost cost;

@@ -19,6 +19,7 @@ struct Demand {
 
   double repeats = 1;
 
+  double seconds_at(const Speeds& speeds) const;
   double seconds_on(const Device& device) const;
 };
 
@@ -35,17 +36,35 @@ struct Quotas {
 /// The devices that hold some particles.
 class Workforce {
  public:
-  /// Those of this thread's list that can run `task`, and together finish first.
+  /// Those of this thread's list that can run `task`, and together finish first. If the thread has
+  /// joined other ranks, theirs are members too.
   Workforce(const Demand& demand, const Task& task);
 
+  /// In this process.
   const std::vector<Device*>& devices() const { return devices_; }
   const Quotas& quotas() const { return quotas_; }
+  /// Of the first member, for choices that all must make alike.
+  const Speeds& leading_speeds() const { return leading_speeds_; }
+
+  /// The rows of the user's arrays that a member reads and writes.
+  Range rows_of(Index member) const;
+  /// A row-major array with a row for each particle, as a `Loader` can read it.
+  View to_load(View array) const;
+  /// A new one for an `Unloader`.
+  View new_array(const Shape& shape, DType dtype) const;
 
   /// Runs `job` for all members at once, as one step of a report. It returns the number of
   /// particles that its member has. GPUs may still be at work afterwards.
   void run(std::string_view name, FunctionRef<Index(Worker&)> job) const;
 
  private:
+  void add_other_ranks();
+  std::vector<Range> rows_of_ranks() const;
+
+  std::shared_ptr<Ranks> ranks_;  ///< null if there are no others
+  std::vector<Range> members_of_ranks_;
+  Index particles_;
+  Speeds leading_speeds_;
   std::vector<Device*> devices_;
   Quotas quotas_;
   DType dtype_;

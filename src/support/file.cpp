@@ -49,6 +49,11 @@ std::string InputFile::read(Index bytes) {
   return text;
 }
 
+void InputFile::skip(Index bytes) {
+  if (fseeko(file_.get(), bytes, SEEK_CUR) != 0) refuse("read", path_);
+  bytes_left_ -= bytes;
+}
+
 OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   std::error_code error;
   // Through a symbolic link, the file that it names is replaced, not the link.
@@ -87,6 +92,14 @@ void OutputFile::commit(bool durable) {
   check(std::fclose(file_.release()) == 0);
   check(std::rename(temporary_.c_str(), target_.c_str()) == 0);
   temporary_.clear();
+}
+
+void write_into(const fs::path& temporary, Index offset, std::string_view bytes) {
+  const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(temporary.c_str(), "r+be"));
+  if (!file || fseeko(file.get(), offset, SEEK_SET) != 0 ||
+      std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
+      std::fflush(file.get()) != 0 || fsync(fileno(file.get())) != 0)
+    refuse("write", temporary);
 }
 
 void write_file(const std::filesystem::path& path, std::string_view bytes, bool durable) {

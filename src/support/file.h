@@ -23,6 +23,7 @@ class InputFile {
   Index bytes_left() const { return bytes_left_; }
   void read(void* destination, Index bytes);
   std::string read(Index bytes);
+  void skip(Index bytes);
 
  private:
   std::filesystem::path path_;
@@ -53,6 +54,9 @@ class OutputFile {
   std::filesystem::path temporary_;
   std::unique_ptr<std::FILE, CloseFile> file_;
 };
+
+/// For a part of another process's `OutputFile`. This waits for the disk.
+void write_into(const std::filesystem::path& temporary, Index offset, std::string_view bytes);
 
 /// An `OutputFile` that is written in one piece.
 void write_file(const std::filesystem::path& path, std::string_view bytes, bool durable);

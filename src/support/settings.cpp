@@ -1,15 +1,29 @@
 #include "support/settings.h"
 
+#include <charconv>
 #include <cstdlib>
 
 #include "support/fail.h"
 
 namespace abreast::detail {
-namespace {
 
-std::string variable(const char* name) {
+std::string environment_variable(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
   return value != nullptr ? value : "";
+}
+
+namespace {
+
+constexpr auto* variable = environment_variable;
+
+double seconds(const char* name, double otherwise) {
+  const std::string text = variable(name);
+  if (text.empty()) return otherwise;
+  double value = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, value).ptr != end || !(value > 0))
+    fail(Error::Kind::value, "{} must be a number of seconds above 0, not '{}'", name, text);
+  return value;
 }
 
 std::optional<bool> flag(const char* name) {
@@ -45,6 +59,7 @@ const Settings& settings() {
       .cache = cache_folder(),
       .trace = variable("ABREAST_TRACE"),
       .dump_kernels = variable("ABREAST_DUMP_KERNELS"),
+      .patience = seconds("ABREAST_MPI_TIMEOUT", 1800),
   };
   return *instance;
 }

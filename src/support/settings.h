@@ -19,8 +19,12 @@ struct Settings {
   std::filesystem::path cache;         ///< empty if the user has no home
   std::filesystem::path trace;         ///< empty unless asked for
   std::filesystem::path dump_kernels;  ///< empty unless asked for
+  double patience = 0;                 ///< the seconds that a rank waits for the others
 };
 
 const Settings& settings();
+
+/// Empty if it is not set.
+std::string environment_variable(const char* name);
 
 }  // namespace abreast::detail

@@ -237,7 +237,7 @@ TEST(CInterface, AKernelRunsOnEachDevice) {
 
 TEST(CInterface, AGeneratorGivesTheLibrarysNumbers) {
   abreast_generator* generator = nullptr;
-  ASSERT_EQ(abreast_generator_new(3, &generator), ABREAST_OK);
+  ASSERT_EQ(abreast_generator_new(3, 0, &generator), ABREAST_OK);
   random::Generator twin(3);
   const Integers shape = {5};
   EXPECT_EQ(values_of(make(abreast_uniform, generator, shape, ABREAST_FLOAT32)),
@@ -263,7 +263,7 @@ abreast_model model_of(abreast_function step, const Names& start, const Names& p
 std::vector<Doubles> simulated(abreast_function step, const Names& start,
                                const Names& parameters = {}) {
   const abreast_model model = model_of(step, start, parameters);
-  const abreast_sampling sampling = {4, 3, 11, false, 0, 0};
+  const abreast_sampling sampling = {4, 3, 11, false, 0, 0, 0};
   std::vector<abreast_array*> made(start.size());
   if (abreast_simulate(&model, &sampling, {}, made.data()) != ABREAST_OK)
     throw std::runtime_error(abreast_error_message());
@@ -365,7 +365,7 @@ TEST(CInterface, MistakesInAModelNameTheirCause) {
 TEST(CInterface, ADriverNamesEachDraw) {
   const Names start = {{"a", 0, nullptr}, {"b", 0, nullptr}};
   const abreast_model model = model_of(text("a += normal()/2; b += normal()/2"), start, {});
-  const abreast_sampling sampling = {20'000, 4, 1, false, 0, 0};
+  const abreast_sampling sampling = {20'000, 4, 1, false, 0, 0, 0};
   const abreast_bsde_options options = {0.25, text("(1, a, b)")};
   abreast_estimation* found = nullptr;
   ASSERT_EQ(abreast_bsde(&model, text("a + 3*b"), text("z2 - z1"), &sampling, &options, &found),

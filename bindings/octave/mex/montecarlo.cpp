@@ -142,7 +142,8 @@ class Simulation {
                      : next_seed(),
                  options.number("Antithetic").value_or(0) != 0,
                  options.integer("Replicas").value_or(1),
-                 options.integer("FirstPath").value_or(1) - 1},
+                 options.integer("FirstPath").value_or(1) - 1,
+                 static_cast<std::uint64_t>(current_stream())},
         step_(call, 0, "the step", Handle::Role::step),
         start_(items_of(call.raw(1))) {
     if (sampling.replicas < 1 || sampling.first_path < 0)

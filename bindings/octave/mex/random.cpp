@@ -14,8 +14,10 @@ namespace {
 
 class Generator {
  public:
-  explicit Generator(Index seed = 0)
-      : seed(seed), handle_(owned(abreast_generator_free, abreast_generator_new, seed)) {}
+  explicit Generator(Index seed = 0, Index stream = 0)
+      : seed(seed),
+        stream(stream),
+        handle_(owned(abreast_generator_free, abreast_generator_new, seed, stream)) {}
 
   template <class Distribution, class... Arguments>
   Array draw(Distribution distribution, const Arguments&... arguments) {
@@ -26,6 +28,7 @@ class Generator {
   void skip() { draw(abreast_uniform, Ints{0}, ABREAST_FLOAT64); }
 
   Index seed;
+  Index stream;
   Index calls = 0;
 
  private:
@@ -106,17 +109,17 @@ Functions::value_type like(const char* name, Array (*draw)(Call&)) {
           }};
 }
 
-Record settings_record(const Index (&settings)[2]) {
-  return {{"Seed", settings[0]}, {"Calls", settings[1]}};
+Record settings_record(const Index (&settings)[3]) {
+  return {{"Seed", settings[0]}, {"Calls", settings[1]}, {"Stream", settings[2]}};
 }
 
-/// Gives the settings, and takes the next: a seed, and how many calls have been made with it.
+/// Gives the settings, and takes the next: a seed, the calls made with it, and a stream.
 void rng(Call& call) {
-  const Index settings[] = {generator().seed, generator().calls};
+  const Index settings[] = {generator().seed, generator().calls, generator().stream};
   call.give(struct_of(&settings, settings_record));
   if (call.count() == 0) return;
   const Index calls = integer_in(call, 1, "Calls");
-  generator() = Generator(integer_in(call, 0, "the seed"));
+  generator() = Generator(integer_in(call, 0, "the seed"), integer_in(call, 2, "the stream"));
   while (generator().calls < calls) generator().skip();
 }
 
@@ -128,6 +131,8 @@ std::uint64_t next_seed() {
   return (static_cast<std::uint64_t>(generator().seed) + 1) * 0x9e3779b97f4a7c15 +
          generator().calls;
 }
+
+Index current_stream() { return generator().stream; }
 
 Functions random_functions() {
   return {{"abreast.rand", giving(uniform)},

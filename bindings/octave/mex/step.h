@@ -37,5 +37,6 @@ class Step {
 
 /// For a simulation that is given none. It counts as a call of the generator of `abreast.rand`.
 std::uint64_t next_seed();
+Index current_stream();
 
 }  // namespace abreast::matlab

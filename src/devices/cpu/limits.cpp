@@ -10,6 +10,7 @@
 #include <string>
 #include <thread>
 
+#include "devices/node_share.h"
 #include "support/range.h"
 #include "support/units.h"
 
@@ -89,8 +90,12 @@ bool host_has_room(Index bytes) {
 }
 
 const HostLimits& host_limits() {
-  static const HostLimits limits =
-      within_cgroups({allowed_cores(), sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)}, "/");
+  static const HostLimits limits = [] {
+    const HostLimits of_group = within_cgroups(
+        {std::numeric_limits<int>::max(), sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)}, "/");
+    return HostLimits{threads_of_rank(launcher(), allowed_cores(), of_group.threads),
+                      of_group.memory};
+  }();
   return limits;
 }
 

@@ -12,7 +12,8 @@ struct HostLimits {
   Index memory = 0;
 };
 
-/// By the affinity mask, the installed memory and the process's control groups.
+/// By the affinity mask, the installed memory, the process's control groups and the other ranks
+/// here.
 const HostLimits& host_limits();
 
 /// How much more memory the process could fill right now. Linux grants more, and then kills it.

@@ -1,0 +1,122 @@
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+#include "abreast/distributed.h"
+#include "devices/ranks.h"
+#include "graph/queue.h"
+#include "schedule/calibration.h"
+#include "support/fail.h"
+#include "support/interpreter.h"
+#include "support/scope_exit.h"
+#include "support/settings.h"
+
+namespace abreast::distributed {
+
+using namespace detail;  // NOLINT(google-build-using-namespace)
+
+namespace {
+
+thread_local bool has_joined = false;
+
+Transport::Connect& load_mpi() {
+  Dl_info self = {};
+  dladdr(reinterpret_cast<void*>(&load_mpi), &self);
+  const auto path = std::filesystem::path(self.dli_fname).parent_path() / "libabreast_mpi.so";
+  if (!exists(path)) fail(Error::Kind::device, "join: this Abreast was built without MPI");
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_NODELETE);
+  void* entry = library != nullptr ? dlsym(library, "abreast_mpi_connect") : nullptr;
+  if (entry == nullptr) {
+    fail(Error::Kind::device, "join: the MPI plug-in did not load: {}",
+         dlerror());  // NOLINT(concurrency-mt-unsafe): glibc keeps the message for each thread
+  }
+  return *reinterpret_cast<Transport::Connect*>(entry);
+}
+
+/// The work to come may be bound by memory or by arithmetic.
+double speed_of(DeviceList& list) {
+  list.prepare_for(1);
+  double speed = 0;
+  for (const ListedDevice& listed : list.devices()) {
+    Device& device = *listed.device;
+    if (device.has_failed()) continue;
+    if (!settings().repeatable) calibrate(device);
+    const Speeds& speeds = settings().repeatable ? device.described_speeds() : device.speeds();
+    speed += std::sqrt(speeds.bandwidth * speeds.float64_rate);
+  }
+  return speed;
+}
+
+Ranks::Terms terms_of(Ranks& ranks, std::optional<double> share) {
+  struct Offer {
+    double weight;
+    Index is_pinned;
+    Index capacity;
+  };
+  std::vector<Offer> offers;
+  ranks.prepare([&] {
+    if (share && !(*share >= 0 && std::isfinite(*share)))
+      fail(Error::Kind::value, "join: a share must be finite and not negative, not {}", *share);
+    DeviceList& list = Queue::of_this_thread().devices();
+    const double weight = share ? *share : ranks.size() > 1 ? speed_of(list) : 1;
+    offers.push_back({weight, share ? 1 : 0, list.least_capacity()});
+  });
+  offers = ranks.gather("join", offers);
+  if (std::ranges::contains(offers, share ? 0 : 1, &Offer::is_pinned))
+    fail(Error::Kind::value, "join: give each rank a share, or none");
+  const auto [least, most] = std::ranges::minmax(offers, {}, &Offer::weight);
+  if (most.weight == 0) fail(Error::Kind::value, "join: the shares of all ranks are 0");
+  // Equal machines are measured as nearly equal.
+  const bool are_equal = !share && most.weight < 1.25 * least.weight;
+
+  Ranks::Terms terms = {.are_pinned = share.has_value(),
+                        .least_capacity = std::ranges::min(offers, {}, &Offer::capacity).capacity};
+  for (const Offer& offer : offers)
+    terms.shares.push_back(are_equal ? 1 : offer.weight / most.weight);
+  const double total = std::ranges::fold_left(terms.shares, 0.0, std::plus());
+  for (double& part : terms.shares) part /= total;
+  return terms;
+}
+
+}  // namespace
+
+Join::Join(const JoinOptions& options) : exceptions_(std::uncaught_exceptions()) {
+  if (has_joined) fail(Error::Kind::value, "join: this thread has joined already");
+  const Waiting waiting;
+  ranks_ = std::make_shared<Ranks>([&](std::function<void()> at_end) {
+    return load_mpi()(options.communicator, std::move(at_end));
+  });
+  ranks_->agree_on(terms_of(*ranks_, options.share));
+  Ranks::of_this_thread() = ranks_;
+  has_joined = true;
+}
+
+Join::~Join() {
+  try {
+    leave(std::uncaught_exceptions() > exceptions_ ? "it has left its join by an exception" : "");
+  } catch (const std::exception& error) {
+    static_cast<void>(std::fprintf(stderr, "abreast: %s\n", error.what()));
+  }
+}
+
+int Join::rank() const { return static_cast<int>(ranks_->rank()); }
+int Join::size() const { return static_cast<int>(ranks_->size()); }
+
+Traffic Join::traffic() const {
+  const auto [collectives, messages, bytes] = ranks_->traffic();
+  return {collectives, messages, bytes};
+}
+
+void Join::leave(const std::string& cause) {
+  if (Ranks::of_this_thread() != ranks_) return;
+  Ranks::of_this_thread() = nullptr;
+  has_joined = false;
+  ranks_->leave(cause);
+}
+
+Replicated::Replicated() : scope_(std::make_unique<Replicating>()) {}
+Replicated::~Replicated() = default;
+
+}  // namespace abreast::distributed
