@@ -19,6 +19,7 @@ import libraries
 import numpy as np
 import octave
 import overheads
+import ranks
 import reconstruction
 import simulations
 import watching
@@ -47,6 +48,7 @@ WITH_GPU = [
     "G20",
     "particle_growth",
     "particles_on_parts",
+    "ranks_gpu",
     "G21",
     "paths_on_parts",
     "G22",
@@ -65,6 +67,7 @@ TARGETS = [
     "C10",
     "mean_field",
     "stopping",
+    "ranks",
     *WITH_GPU,
     "one_point",
     "threads",
@@ -145,6 +148,8 @@ def measure(target: str, program: Path) -> Iterator[Result]:
         "particles_on_parts": dynamics.partitions,
         "one_point": lambda: interpolation.single_points(program.with_name("abreast_threads")),
         "threads": lambda: interpolation.threads(program.with_name("abreast_threads")),
+        "ranks": ranks.on_cores,
+        "ranks_gpu": ranks.on_one_gpu,
         "G21": balance.partitions,
         "default": lambda: balance.default_list(range(2, 8)),
         "huge": lambda: balance.default_list(range(8, 10)),

@@ -10,9 +10,9 @@ target_include_directories(abreast_bench_formats PUBLIC .)
 target_link_libraries(abreast_bench_formats PRIVATE abreast abreast_internal nlohmann_json::nlohmann_json)
 
 add_executable(abreast_cli
-  bench.cpp demonstration.cpp devices.cpp eval.cpp main.cpp outputs.cpp particles.cpp print_array.cpp
+  bench.cpp demonstration.cpp devices.cpp eval.cpp job.cpp main.cpp outputs.cpp particles.cpp print_array.cpp
   bench/jobs.cpp bench/measure.cpp
-  particles/checkpoint.cpp particles/columns.cpp particles/display.cpp particles/forces.cpp
+  particles/checkpoint.cpp particles/columns.cpp particles/digest.cpp particles/display.cpp particles/forces.cpp
   particles/gadget_input.cpp particles/hdf5_file.cpp particles/input.cpp particles/lammps_input.cpp
   particles/picture.cpp particles/problem.cpp particles/run_folder.cpp particles/scales.cpp
   particles/snapshot.cpp particles/timetable.cpp particles/xyz_input.cpp)
@@ -24,6 +24,8 @@ foreach(target abreast_bench_formats abreast_cli)
   compile_by_folders(${target})
   target_compile_options(${target} PRIVATE -O1)  # the library does the work, and this builds much sooner
 endforeach()
-if(TARGET abreast_cuda)
-  add_dependencies(abreast_cli abreast_cuda)
-endif()
+foreach(plugin abreast_cuda abreast_mpi)
+  if(TARGET ${plugin})
+    add_dependencies(abreast_cli ${plugin})
+  endif()
+endforeach()

@@ -8,6 +8,7 @@
 #include "commands.h"
 #include "formula/formula.h"
 #include "formula/lexer.h"
+#include "job.h"
 #include "outputs.h"
 #include "print_array.h"
 #include "support/fail.h"
@@ -78,8 +79,6 @@ void eval(const EvalRequest& request) {
   check_outputs({request.output, request.trace});
   if (!request.output.empty()) check_can_save(request.output);
 
-  std::optional<DeviceScope> scope;
-  if (!request.devices.empty()) scope.emplace(request.devices);
   Arrays arrays = load_arrays(program, bindings);
   std::optional<Timing> timing;
   if (request.time) timing = timeit([&] { return compute(program, arrays); });
@@ -92,14 +91,14 @@ void eval(const EvalRequest& request) {
   wait(result);
   if (request.output.empty()) {
     fmt::print("{}\n", format_array(result));
-  } else {
+  } else if (leads() || distributed::spans(result)) {
     save(request.output, result);
   }
   if (timing) fmt::print("{}\n", to_string(*timing));
   if (!explanation) return;
   const Report report = explanation->report();
   if (request.explain) fmt::print("{}", to_string(report));
-  if (!request.trace.empty()) save_trace(request.trace, report);
+  if (!request.trace.empty() && leads()) save_trace(request.trace, report);
 }
 
 }  // namespace abreast::cli

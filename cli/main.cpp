@@ -15,6 +15,7 @@
 
 #include "abreast/runtime.h"
 #include "commands.h"
+#include "job.h"
 
 namespace {
 
@@ -153,7 +154,21 @@ int run(int argc, char** argv) {
       ->capture_default_str();
 
   cli::ParticlesRequest simulation;
-  const CLI::App* particles = add_particles(app, simulation);
+  CLI::App* particles = add_particles(app, simulation);
+
+  bool is_alone = false;
+  for (CLI::App* command : {eval, particles}) {
+    command->add_flag("--alone", is_alone, "Under mpirun, do not share the work with other ranks")
+        ->group("Ranks");
+  }
+  int status = 0;
+  // The list comes first, since the shares of the ranks follow their devices.
+  const auto share_out = [&](const std::string& list, const auto& command) {
+    std::optional<abreast::DeviceScope> scope;
+    if (!list.empty()) scope.emplace(list);
+    if (is_alone) return command();
+    status = cli::run_as_job(command);
+  };
 
   try {
     app.parse(words_of(argc, argv));
@@ -163,18 +178,18 @@ int run(int argc, char** argv) {
   if (devices->parsed()) {
     cli::show_devices(as_json);
   } else if (eval->parsed()) {
-    cli::eval(request);
+    share_out(request.devices, [&] { cli::eval(request); });
   } else if (bench->parsed()) {
     if (json_option->count() > 0) wanted.json = json;
     cli::benchmark(wanted);
   } else if (particles->parsed()) {
-    cli::simulate_particles(simulation);
+    share_out(simulation.devices, [&] { cli::simulate_particles(simulation); });
   } else {
     cli::demonstrate();
   }
   if (std::fflush(stdout) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot print");
-  return 0;
+  return status;
 }
 
 }  // namespace

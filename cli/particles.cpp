@@ -8,6 +8,8 @@
 #include "abreast/runtime.h"
 #include "abreast/views.h"
 #include "commands.h"
+#include "devices/ranks.h"
+#include "job.h"
 #include "particles/display.h"
 #include "particles/picture.h"
 #include "particles/run_folder.h"
@@ -66,7 +68,7 @@ class Run {
       } else if (step() == checkpoint || is_checkpoint_overdue()) {
         save_checkpoint(simulation_->state());
       }
-      progress.show(step(), simulation_->time(), part_done());
+      if (leads()) progress.show(step(), simulation_->time(), part_done());
     }
   }
 
@@ -75,8 +77,12 @@ class Run {
     if (steps == 0) return;
     fmt::print("\nA step took {}",
                detail::format_seconds(stepping_seconds_ / static_cast<double>(steps)));
+    if (const auto& ranks = detail::Ranks::of_this_thread())
+      fmt::print(" on {} ranks", ranks->size());
     for (const particles::Holding& holding : simulation_->holdings())
-      fmt::print("; {} has {} particles", holding.device, holding.particles);
+      fmt::print("; {}{} has {} particles",
+                 detail::Ranks::of_this_thread() ? "the first one's " : "", holding.device,
+                 holding.particles);
     fmt::print(".\n");
   }
 
@@ -108,7 +114,7 @@ class Run {
     } else {
       simulation_->advance(steps, problem_.dt);
     }
-    const double seconds = stopwatch.seconds();
+    const double seconds = detail::longest_of_ranks(stopwatch.seconds(), "particles");
     stepping_seconds_ += seconds;
     constexpr double aim = 0.25;
     if (seconds < aim / 2 && step() - before == stride_) stride_ *= 2;
@@ -117,8 +123,9 @@ class Run {
 
   /// After a minute, unless checkpoints would then take more than a twentieth of the time.
   bool is_checkpoint_overdue() const {
+    const double late = since_checkpoint_.seconds() - std::max(60.0, 20 * checkpoint_seconds_);
     return folder_ && !detail::settings().repeatable &&
-           since_checkpoint_.seconds() > std::max(60.0, 20 * checkpoint_seconds_);
+           detail::longest_of_ranks(late, "particles") > 0;
   }
 
   void show(const Readings& readings) const {
@@ -170,8 +177,6 @@ class Run {
 }  // namespace
 
 void simulate_particles(const ParticlesRequest& request) {
-  std::optional<DeviceScope> scope;
-  if (!request.devices.empty()) scope.emplace(request.devices);
   Run run(request, set_up(request));
   std::optional<Explanation> explanation;
   if (request.explain) explanation.emplace();

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "abreast/distributed.h"
 #include "formula/value.h"
 
 namespace abreast::cli {
@@ -35,7 +36,7 @@ std::string format_element(const Array& x) {
 std::string format_rows(const Array& x, bool abridged, std::size_t depth, Index& budget) {
   if (x.ndim() == 0) {
     --budget;
-    return format_element(x);
+    return format_element(distributed::spans(x) ? distributed::replicate(x) : x);
   }
   const std::string separator = x.ndim() == 1 ? ", " : ",\n" + std::string(depth + 1, ' ');
   const Index rows = x.size() == 0 ? 0 : x.shape()[0];

@@ -58,7 +58,8 @@ build_targets() {
 }
 
 build_everything() {
-  need_build_packages libgtest-dev libgmock-dev python3-dev python3-venv gfortran octave octave-dev
+  need_build_packages libgtest-dev libgmock-dev python3-dev python3-venv gfortran octave octave-dev \
+    libopenmpi-dev openmpi-bin libmpich-dev mpich
   need_python_packages tests/requirements.txt
   configure -DABREAST_PYTHON=ON -DABREAST_FORTRAN=ON -DABREAST_OCTAVE=ON -DABREAST_TESTS=ON \
     -DABREAST_BENCH=ON -DPython_EXECUTABLE="$venv/bin/python"

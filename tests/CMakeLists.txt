@@ -16,7 +16,7 @@ add_executable(array_tests
   arrays/views_test.cpp)
 add_executable(core_tests
   core/balancing_test.cpp core/bench_advice_test.cpp core/devices_test.cpp core/faults_test.cpp
-  core/ferry_test.cpp core/npy_test.cpp core/random_test.cpp
+  core/ferry_test.cpp core/node_share_test.cpp core/npy_test.cpp core/random_test.cpp
   core/report_test.cpp core/schedule_test.cpp core/support_test.cpp)
 compile_by_folders(array_tests)
 compile_by_folders(core_tests)
@@ -66,6 +66,18 @@ set_tests_properties(command PROPERTIES ENVIRONMENT "ABREAST_BUILD=${PROJECT_BIN
 
 add_test(NAME install COMMAND Python::Interpreter -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/install)
 set_tests_properties(install PROPERTIES ENVIRONMENT "ABREAST_BUILD=${PROJECT_BINARY_DIR};${cache}")
+
+if(TARGET abreast_mpi AND ABREAST_PYTHON AND ABREAST_FORTRAN)
+  add_executable(joined_cpp distributed/joined.cpp)
+  target_link_libraries(joined_cpp PRIVATE abreast MPI::MPI_CXX)
+  target_compile_options(joined_cpp PRIVATE -Og)
+  add_executable(joined_fortran distributed/joined.f90)
+  target_link_libraries(joined_fortran PRIVATE abreast::fortran)
+  target_compile_options(joined_fortran PRIVATE -O1 -Wno-compare-reals)
+  add_test(NAME ranks COMMAND Python::Interpreter -m pytest -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/distributed)
+  set_tests_properties(ranks PROPERTIES SKIP_RETURN_CODE 77
+    ENVIRONMENT "${cache};ABREAST_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+endif()
 
 if(TARGET abreast_cuda_compiler)
   add_executable(compile_kernels compile_kernels.cpp)

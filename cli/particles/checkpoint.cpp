@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "digest.h"
 #include "hdf5_file.h"
 

@@ -3,11 +3,16 @@
 #include <hdf5.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "abreast/creation.h"
+#include "abreast/distributed.h"
 #include "abreast/views.h"
+#include "devices/ranks.h"
 #include "graph/build.h"
+#include "io/parts.h"
+#include "job.h"
 #include "support/fail.h"
 #include "support/file.h"
 
@@ -88,13 +93,14 @@ Hdf5File::Hdf5File(const std::filesystem::path& path) : failure_("cannot read " 
   file_ = check(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
 }
 
-Hdf5File::Hdf5File(const std::filesystem::path& path, const std::filesystem::path& temporary)
+Hdf5File::Hdf5File(const std::filesystem::path& path, const std::filesystem::path* temporary)
     : failure_("cannot write " + path.string()) {
+  if (temporary == nullptr) return;
   start_library();
   const Handle access = own(H5Pcreate(H5P_FILE_ACCESS));
   // No one else knows the temporary file, and many file systems of clusters have no locks.
   check(H5Pset_file_locking(access, /*use_file_locking=*/false, /*ignore_when_disabled=*/true));
-  file_ = check(H5Fcreate(temporary.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
+  file_ = check(H5Fcreate(temporary->c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
 }
 
 Hdf5File::~Hdf5File() {
@@ -103,11 +109,18 @@ Hdf5File::~Hdf5File() {
 
 void Hdf5File::create(const std::filesystem::path& path,
                       detail::FunctionRef<void(const Hdf5File&)> fill) {
-  detail::OutputFile output(path);
-  Hdf5File file(path, output.temporary());
+  std::optional<detail::OutputFile> output;
+  if (leads()) output.emplace(path);
+  Hdf5File file(path, output ? &output->temporary() : nullptr);
   fill(file);
-  file.check(H5Fclose(std::exchange(file.file_, H5I_INVALID_HID)));
-  output.commit(/*durable=*/true);
+  if (output) file.check(H5Fclose(std::exchange(file.file_, H5I_INVALID_HID)));
+  if (const auto& ranks = detail::Ranks::of_this_thread()) {
+    const std::string name = ranks->text_of_first("save", output ? output->temporary() : "");
+    for (const auto& [x, offset] :
+         std::views::zip(file.spanning_, ranks->gather("save", file.offsets_)))
+      detail::write_part(name, offset, x, Order::row_major);
+  }
+  if (output) output->commit(/*durable=*/true);
 }
 
 void Hdf5File::refuse(std::string_view cause) const {
@@ -170,11 +183,23 @@ Array Hdf5File::read(const std::string& dataset) const {
   } else if (kind != H5T_FLOAT) {
     refuse(dataset + " does not hold numbers");
   }
-  const auto fill = [&](std::byte* values) {
-    check(H5Dread(data, native_type(dtype), H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+  const Shape shape = stored_shape(dataset, data, type);
+  const auto fill = [&](std::byte* values, detail::Range bytes) {
+    const Handle part = own(H5Dget_space(data));
+    std::vector<hsize_t> start(shape.size());
+    std::vector<hsize_t> count(shape.begin(), shape.end());
+    const auto cut = std::ranges::find_if(count, [](hsize_t extent) { return extent > 1; });
+    if (cut != count.end()) {
+      const hsize_t row_bytes = detail::product(shape) * itemsize(dtype) / *cut;
+      start[cut - count.begin()] = bytes.begin / row_bytes;
+      *cut = bytes.size() / row_bytes;
+      check(
+          H5Sselect_hyperslab(part, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
+    }
+    check(H5Dread(data, native_type(dtype), space_of({count.begin(), count.end()}), part,
+                  H5P_DEFAULT, values));
   };
-  return detail::import_array(stored_shape(dataset, data, type), dtype, Order::row_major, fill,
-                              failure_);
+  return detail::import_part(shape, dtype, Order::row_major, fill, failure_);
 }
 
 std::vector<std::string> Hdf5File::read_words(const std::string& dataset) const {
@@ -230,12 +255,17 @@ Hdf5File::Handle Hdf5File::create_dataset(const std::string& path, Id type,
   const Handle options = own(H5Pcreate(H5P_DATASET_CREATE));
   // Equal runs then write equal files.
   check(H5Pset_obj_track_times(options, false));
+  check(H5Pset_alloc_time(options, H5D_ALLOC_TIME_EARLY));
   return own(H5Dcreate2(file_, path.c_str(), type, space_of(shape), links, options, H5P_DEFAULT));
 }
 
 void Hdf5File::write(const std::string& dataset, const Array& values) const {
   const hid_t type = native_type(values.dtype());
+  const bool spans = distributed::spans(values);
+  if (spans) spanning_.push_back(values);
+  if (file_ < 0) return;
   Handle data = create_dataset(dataset, type, values.shape());
+  if (spans) return offsets_.push_back(check(static_cast<Id>(H5Dget_offset(data))));
   const Array dense = is_contiguous(values) ? values : copy(values, Order::row_major);
   detail::read_on_host(dense.view(), [&](const std::byte* first) {
     check(H5Dwrite(data, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, first));
@@ -245,6 +275,7 @@ void Hdf5File::write(const std::string& dataset, const Array& values) const {
 }
 
 void Hdf5File::write_words(const std::string& dataset, std::span<const std::string> words) const {
+  if (file_ < 0) return;
   std::size_t length = 1;
   for (const std::string& word : words) length = std::max(length, word.size());
   std::string letters;
@@ -265,15 +296,18 @@ Hdf5File::Handle Hdf5File::create_attribute(const std::string& path, Id type,
 
 void Hdf5File::set(const std::string& attribute, const std::vector<double>& values,
                    DType dtype) const {
+  if (file_ < 0) return;
   check(H5Awrite(create_attribute(attribute, native_type(dtype), {std::ssize(values)}),
                  H5T_NATIVE_DOUBLE, values.data()));
 }
 
 void Hdf5File::set(const std::string& attribute, double value, DType dtype) const {
+  if (file_ < 0) return;
   check(H5Awrite(create_attribute(attribute, native_type(dtype), {}), H5T_NATIVE_DOUBLE, &value));
 }
 
 void Hdf5File::set(const std::string& attribute, const std::string& text) const {
+  if (file_ < 0) return;
   const Handle type = string_type(text.size());
   check(H5Awrite(create_attribute(attribute, type, {}), type, text.c_str()));
 }

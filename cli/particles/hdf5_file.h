@@ -22,6 +22,7 @@ class Hdf5File {
   ~Hdf5File();
 
   /// Makes a file whole or not at all. `fill` writes into it, and groups are made as needed.
+  /// Joined ranks all call it. The first lays the file out, and each writes its part of the arrays.
   static void create(const std::filesystem::path& path,
                      detail::FunctionRef<void(const Hdf5File&)> fill);
 
@@ -45,7 +46,8 @@ class Hdf5File {
   using Id = std::int64_t;
   class Handle;
 
-  Hdf5File(const std::filesystem::path& path, const std::filesystem::path& temporary);
+  /// With no `temporary`, it writes only its parts.
+  Hdf5File(const std::filesystem::path& path, const std::filesystem::path* temporary);
 
   Id check(Id result) const;
   Handle own(Id result) const;
@@ -58,6 +60,9 @@ class Hdf5File {
 
   std::string failure_;  ///< how its errors start
   Id file_ = -1;
+  // The arrays that span ranks, and on the first rank where they start in the file.
+  mutable std::vector<Array> spanning_;
+  mutable std::vector<Index> offsets_;
 };
 
 }  // namespace abreast::cli

@@ -7,9 +7,11 @@
 #include <limits>
 
 #include "abreast/creation.h"
+#include "abreast/distributed.h"
 #include "abreast/elementwise.h"
 #include "abreast/joining.h"
 #include "abreast/reductions.h"
+#include "job.h"
 #include "scales.h"
 #include "support/fail.h"
 #include "support/file.h"
@@ -59,14 +61,22 @@ struct Image {
   }
 };
 
+/// Each rank draws its own particles. This has a row for each of their pictures.
+template <class T>
+Array layers_of(const std::vector<T>& pixels) {
+  return distributed::from_local(asarray(pixels, {1, std::ssize(pixels)}));
+}
+
 /// The number of particles along each line of sight, on a logarithmic scale.
-void draw_density(Image& image, const std::vector<float>& places) {
-  const double radius = places.size() < 2'000'000 ? 1.6 : 1;
+void draw_density(Image& image, const Array& all_places) {
+  const double radius = all_places.size() < 2'000'000 ? 1.6 : 1;
+  const auto places = distributed::local_rows(all_places).to_vector<float>();
   std::vector<double> density(image.pixels.size());
   for (std::size_t i = 0; i < places.size(); i += 2) {
     image.around(places[i], places[i + 1], radius,
                  [&](std::size_t pixel, double squared) { density[pixel] += 1 - squared; });
   }
+  density = distributed::replicate(sum(layers_of(density), 0)).to_vector<double>();
   // One particle alone stays visible.
   const auto level = [](double count) { return std::log1p(4 * count); };
   const double brightest = level(std::max(std::ranges::max(density), 1.0));
@@ -74,24 +84,38 @@ void draw_density(Image& image, const std::vector<float>& places) {
                          [&](double count) { return colour_of(level(count) / brightest); });
 }
 
-/// Nearer discs hide those behind them. A negative level stands for a wall, which hides nothing.
-void draw_discs(Image& image, const std::vector<float>& places, const std::vector<float>& nearness,
-                const std::vector<float>& levels, double radius) {
+/// Nearer discs hide those behind them. Each row has a place, a nearness and a level. A negative
+/// level stands for a wall, which hides nothing.
+void draw_discs(Image& image, const Array& all_discs, double radius) {
   constexpr float farthest = std::numeric_limits<float>::lowest();
+  const auto discs = distributed::local_rows(all_discs).to_vector<float>();
   std::vector<float> nearest(image.pixels.size(), farthest);
-  for (std::size_t i = 0; i < levels.size(); ++i) {
-    const bool is_wall = levels[i] < 0;
-    const float near = is_wall ? farthest : nearness[i];
-    image.around(places[2 * i], places[2 * i + 1], radius, [&](std::size_t pixel, double squared) {
+  for (std::size_t i = 0; i < discs.size(); i += 4) {
+    const float level = discs[i + 3];
+    const bool is_wall = level < 0;
+    const float near = is_wall ? farthest : discs[i + 2];
+    image.around(discs[i], discs[i + 1], radius, [&](std::size_t pixel, double squared) {
       if (near < nearest[pixel]) return;
       nearest[pixel] = near;
       // Darker rims tell large discs apart.
       const double shade = radius > 3 ? 1 - 0.5 * squared * squared : 1;
-      image.pixels[pixel] = is_wall ? wall_colour : colour_of(0.3 + 0.7 * levels[i]);
+      image.pixels[pixel] = is_wall ? wall_colour : colour_of(0.3 + 0.7 * level);
       for (std::uint8_t& channel : image.pixels[pixel])
         channel = static_cast<std::uint8_t>(channel * shade);
     });
   }
+  std::vector<std::int32_t> colours;
+  colours.reserve(image.pixels.size());
+  for (const auto [red, green, blue] : image.pixels)
+    colours.push_back(red << 16 | green << 8 | blue);
+  const Array depths = layers_of(nearest);
+  const Array is_seen = depths == distributed::replicate(max(depths, 0));
+  colours = distributed::replicate(max(where(is_seen, layers_of(colours), 0), 0))
+                .to_vector<std::int32_t>();
+  std::ranges::transform(colours, image.pixels.begin(), [](std::int32_t colour) {
+    const auto byte = [=](int shift) { return static_cast<std::uint8_t>(colour >> shift); };
+    return Colour{byte(16), byte(8), byte(0)};
+  });
 }
 
 void write_png(const std::filesystem::path& path, const Image& image) {
@@ -159,7 +183,7 @@ Array Camera::project(const Array& position) const {
 
 void Camera::write(const std::filesystem::path& path, const particles::State& state) const {
   Image image{pixels_[0], pixels_[1]};
-  const std::vector<float> places = project(state.position).to_vector<float>();
+  const Array places = project(state.position);
   if (disc_radius_ == 0) {
     draw_density(image, places);
   } else {
@@ -172,9 +196,9 @@ void Camera::write(const std::filesystem::path& path, const particles::State& st
     const double fastest = fastest_ > 0 ? fastest_ : 2 * sqrt(mean(squared_speed)).item<double>();
     Array levels = sqrt(squared_speed) / (fastest > 0 ? fastest : 1);
     if (wall_) levels = where(*wall_, -1, levels);
-    draw_discs(image, places, nearness.to_vector<float>(), levels.to_vector<float>(), disc_radius_);
+    draw_discs(image, concat({places, stack({nearness, levels}, 1)}, 1), disc_radius_);
   }
-  write_png(path, image);
+  if (leads()) write_png(path, image);
 }
 
 }  // namespace abreast::cli

@@ -5,7 +5,9 @@
 
 #include <cerrno>
 
+#include "devices/ranks.h"
 #include "io/text_reader.h"
+#include "job.h"
 #include "support/fail.h"
 #include "support/file.h"
 
@@ -44,6 +46,11 @@ RunFolder::RunFolder(fs::path path, const Problem& problem) : path_(std::move(pa
   for (const auto& [name, value] : parameters_of(problem))
     description_ += fmt::format("{} {}\n", name, value);
 
+  if (leads()) take_over();
+  if (const auto& ranks = detail::Ranks::of_this_thread()) ranks->meet("particles");
+}
+
+void RunFolder::take_over() {
   std::error_code error;
   fs::create_directories(path_, error);
   if (error) refuse_writing(path_, error);
@@ -98,6 +105,7 @@ std::optional<Checkpoint> RunFolder::last_checkpoint(const particles::State& sta
 }
 
 void RunFolder::begin(std::optional<Index> step, std::string_view headings) const {
+  if (!leads()) return;
   if (fs::exists(path_ / description_name)) {
     // What a killed run was writing.
     for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
@@ -123,6 +131,7 @@ fs::path RunFolder::snapshot_path(Index step, std::string_view ending) const {
 }
 
 void RunFolder::log(std::string_view row) const {
+  if (!leads()) return;
   const fs::path path = path_ / log_name;
   const std::unique_ptr<std::FILE, detail::CloseFile> file(std::fopen(path.c_str(), "ae"));
   if (!file || std::fwrite(row.data(), 1, row.size(), file.get()) != row.size() ||

@@ -13,7 +13,7 @@
 
 namespace abreast::cli {
 
-/// The folder of one run, which no other process uses for as long as this lives.
+/// The folder of one run, which no other job uses for as long as this lives.
 class RunFolder {
  public:
   /// Makes the folder if need be, and refuses one that holds a different run.
@@ -33,6 +33,7 @@ class RunFolder {
     void operator()(DIR* folder) const { closedir(folder); }
   };
 
+  void take_over();
   void lock();
   void check_same_run() const;
   void check_no_results() const;

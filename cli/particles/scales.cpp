@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "abreast/creation.h"
+#include "abreast/distributed.h"
 #include "abreast/elementwise.h"
 #include "abreast/reductions.h"
 #include "input.h"
@@ -50,10 +51,13 @@ struct Sample {
 std::vector<Body> pick_bodies(const State& state) {
   const Slice rows{.step = 1 + count_of(state) / sample_size};
   const std::size_t axes = dimensions_of(state);
-  const std::vector<double> mass = masses_of(state)[rows].to_vector<double>();
-  const std::vector<double> position = state.position[rows].to_vector<double>();
-  const std::vector<double> velocity = state.velocity ? (*state.velocity)[rows].to_vector<double>()
-                                                      : std::vector<double>(position.size());
+  const auto pick = [&](const Array& x) {
+    return distributed::replicate(x[rows]).to_vector<double>();
+  };
+  const std::vector<double> mass = pick(masses_of(state));
+  const std::vector<double> position = pick(state.position);
+  const std::vector<double> velocity =
+      state.velocity ? pick(*state.velocity) : std::vector<double>(position.size());
   std::vector<Body> bodies;
   for (std::size_t i = 0; i < mass.size(); ++i) {
     Body body{.mass = mass[i]};

@@ -6,10 +6,12 @@
 #include <cmath>
 
 #include "abreast/creation.h"
+#include "abreast/distributed.h"
 #include "abreast/elementwise.h"
 #include "abreast/joining.h"
 #include "forces.h"
 #include "hdf5_file.h"
+#include "job.h"
 #include "support/file.h"
 
 namespace abreast::cli {
@@ -122,10 +124,12 @@ std::string xyz_lines(const State& state, const Problem& problem, Index first, I
   const Labels& labels = problem.labels;
   const Array coordinates = coordinates_of(state, labels, rows);
   const Array velocity = state.velocity ? in_space((*state.velocity)[rows]) : 0 * coordinates;
-  const auto numbers =
-      concat({coordinates, velocity, (*state.mass.array())(rows, newaxis)}, 1).to_vector<double>();
+  const auto numbers = distributed::replicate(
+                           concat({coordinates, velocity, (*state.mass.array())(rows, newaxis)}, 1))
+                           .to_vector<double>();
   const auto integers = [&](const std::optional<Array>& values) {
-    return values ? (*values)[rows].to_vector<std::int64_t>() : std::vector<std::int64_t>();
+    return values ? distributed::replicate((*values)[rows]).to_vector<std::int64_t>()
+                  : std::vector<std::int64_t>();
   };
   const std::vector<std::int64_t> ids = integers(problem.state.id);
   const std::vector<std::int64_t> types = integers(labels.type);
@@ -134,7 +138,7 @@ std::string xyz_lines(const State& state, const Problem& problem, Index first, I
   const int digits = state.position.dtype() == DType::float32 ? 9 : 17;
   std::string text;
   const auto out = std::back_inserter(text);
-  for (Index i = 0; i < count; ++i) {
+  for (Index i = 0; i < count && leads(); ++i) {
     text += species_of(labels, first + i);
     for (const double number : std::span(numbers).subspan(7 * i, 7))
       fmt::format_to(out, " {:.{}g}", number, digits);
@@ -162,11 +166,14 @@ void write_gadget(const std::filesystem::path& path, const State& state, const P
 void write_xyz(const std::filesystem::path& path, const State& state, const Problem& problem) {
   constexpr Index batch = 1 << 16;
   const Index count = count_of(state);
-  detail::OutputFile file(path);
-  file.write(fmt::format("{}\n{}\n", count, xyz_comment(state, problem.labels)));
-  for (Index first = 0; first < count; first += batch)
-    file.write(xyz_lines(state, problem, first, std::min(batch, count - first)));
-  file.commit(/*durable=*/true);
+  std::optional<detail::OutputFile> file;
+  if (leads())
+    file.emplace(path).write(fmt::format("{}\n{}\n", count, xyz_comment(state, problem.labels)));
+  for (Index first = 0; first < count; first += batch) {
+    const std::string lines = xyz_lines(state, problem, first, std::min(batch, count - first));
+    if (file) file->write(lines);
+  }
+  if (file) file->commit(/*durable=*/true);
 }
 
 }  // namespace abreast::cli

@@ -121,6 +121,7 @@ def test_the_fortran_module(prefix, fortran_example, route):
             "_motion",
             "_pieces",
             "_domains",
+            "_distributed",
             "_runtime",
             "",
         ]
