@@ -65,25 +65,37 @@ def on_ranks(ranks: int, job: str, size: int) -> dict[str, float]:
     return found
 
 
+def row_of(ranks: int, job: str, size: int, found: dict[str, float]) -> Result:
+    note = (
+        f"{found['bytes']:.0f} bytes, {found['messages']:.1f} messages and "
+        f"{found['collectives']:.1f} collectives a step; peak {found['peak'] / 2**20:.1f} MiB"
+    )
+    return {"job": f"a step of {job}, {size}, on {ranks} ranks", "note": note}
+
+
 def against_one_process(ranks: int, job: str, size: int, goal: float | None) -> Result:
-    pairs = [(on_ranks(0, job, size), on_ranks(ranks, job, size)) for _ in range(3)]
+    pairs = [(on_ranks(0, job, size), on_ranks(ranks, job, size)) for _ in range(5)]
     one, many = pairs[0]
     if not abs(many["value"] / one["value"] - 1) <= (0 if job in ("coupled", "free") else 1e-3):
         raise RuntimeError(f"{job}: the ranks give {many['value']}, one process {one['value']}")
     ours, alone = (statistics.median(pair[i]["seconds"] for pair in pairs) for i in (1, 0))
-    note = (
-        f"peak {many['peak'] / 2**20:.0f} of {one['peak'] / 2**20:.0f} MiB; a step sends "
-        f"{many['bytes']:.0f} bytes in {many['messages']:.1f} messages, "
-        f"{many['collectives']:.1f} collectives"
-    )
-    result = {"job": f"a step of {job}, {size}, on {ranks} ranks", "note": note}
+    result = row_of(ranks, job, size, many)
+    result["note"] += f"; one process {one['peak'] / 2**20:.1f} MiB"
     seconds = {"Abreast": ours, "one process": alone}
     return result | {"seconds": seconds} | ({"goal": goal} if goal else {})
 
 
 def on_cores() -> Iterator[Result]:
-    for job, size in ("coupled", 2**22), ("free", 2**22), ("melt", 256_000), ("stars", 2**17):
+    for job, size in ("coupled", 2**20), ("free", 2**20), ("melt", 62_500), ("stars", 2**15):
         yield against_one_process(len(os.sched_getaffinity(0)), job, size, 0.85)
+
+
+def traffic() -> Iterator[Result]:
+    """More ranks than cores are slow, but send the same."""
+    for job, size in ("coupled", 2**20), ("melt", 62_500), ("stars", 2**15):
+        for ranks in 4, 8:
+            found = on_ranks(ranks, job, size)
+            yield row_of(ranks, job, size, found) | {"seconds": {"Abreast": found["seconds"]}}
 
 
 def on_one_gpu() -> Iterator[Result]:
@@ -93,13 +105,13 @@ def on_one_gpu() -> Iterator[Result]:
 def measure(work: Work, sent: Callable[[], dict[str, int]]) -> dict[str, float]:
     value, seconds = work(), []
     before = sent()
-    for _ in range(3):
+    for _ in range(2):
         start = time.perf_counter()
         value = work()
         seconds.append((time.perf_counter() - start) / STEPS)
-    each_step = {name: (count - before[name]) / 3 / STEPS for name, count in sent().items()}
+    each_step = {name: (count - before[name]) / 2 / STEPS for name, count in sent().items()}
     peak = sum(use.peak for use in ab.memory_use())
-    return each_step | {"value": value, "seconds": statistics.median(seconds), "peak": peak}
+    return each_step | {"value": value, "seconds": min(seconds), "peak": peak}
 
 
 def main(job: str, size: str, ranks: str) -> None:

@@ -3,7 +3,7 @@
 #include <map>
 #include <ranges>
 
-#include "graph/build.h"
+#include "abreast/creation.h"
 #include "plan/assembler.h"
 
 namespace abreast::detail {
@@ -73,7 +73,7 @@ class LoopBuilder final : public Assembler {
       const ValueId source = is_carried ? emit_conversion(value, dtype) : value;
       kernel().code[variable].slot = source;
       kernel().results.push_back(variable);
-      add({results.emplace_back(blank({paths_.size()}, dtype)).view(), Access::write});
+      add({results.emplace_back(empty({paths_.size()}, dtype)).view(), Access::write});
     }
     return results;
   }

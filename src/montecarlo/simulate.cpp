@@ -4,7 +4,6 @@
 #include "abreast/creation.h"
 #include "abreast/elementwise.h"
 #include "abreast/joining.h"
-#include "devices/ranks.h"
 #include "graph/unstored.h"
 #include "montecarlo/basis.h"
 #include "montecarlo/loop_kernel.h"
@@ -21,7 +20,7 @@ using Stops = std::span<const Index>;
 /// Longer kernels could not be interrupted soon enough.
 constexpr Index most_steps_at_once = 1 << 16;
 
-/// All work on the paths then spans the ranks too.
+/// Unlike a plain copy of a number for each path, these span any ranks that have joined.
 State spanning_copies(State state) {
   for (Array& x : state) {
     const Array own = empty(x.shape(), x.dtype());
@@ -34,9 +33,8 @@ State spanning_copies(State state) {
 std::vector<State> run_in_kernels(const Model& model, State state, Range paths, Index first,
                                   Stops stops) {
   for (Array& x : state) x = x[{paths.begin, paths.end}];
-  if (Ranks::of_this_thread()) state = spanning_copies(std::move(state));
   std::vector<State> states;
-  if (!stops.empty() && stops[0] == 0) states.push_back(copies(state));
+  if (!stops.empty() && stops[0] == 0) states.push_back(spanning_copies(state));
   for (Index done = 0; states.size() < stops.size();) {
     const Stops ahead = stops.subspan(states.size());
     // A stop in the middle of a turn still shares its draws with one at the end.
