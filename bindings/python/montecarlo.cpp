@@ -5,7 +5,6 @@
 #include <nanobind/stl/vector.h>
 
 #include <memory>
-#include <random>
 
 #include "module.h"
 
@@ -27,10 +26,7 @@ struct Rng {
 };
 
 std::uint64_t seed_or_entropy(nb::handle seed) {
-  if (seed.is_none()) {
-    std::random_device entropy;
-    return std::uniform_int_distribution<std::uint64_t>()(entropy);
-  }
+  if (seed.is_none()) return random::fresh_seed();
   const nb::object number = nb::steal(PyNumber_Index(seed.ptr()));
   if (!number) throw nb::python_error();
   if (std::uint64_t value = 0; nb::try_cast(number, value)) return value;

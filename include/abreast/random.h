@@ -7,6 +7,9 @@
 
 namespace abreast::random {
 
+/// A seed from the system. Ranks that have joined all call it, and get the same.
+std::uint64_t fresh_seed();
+
 /// Arrays of random numbers. An element depends on the seed, on how many calls came before, and on
 /// its row-major place, so it has the same bits on any devices. Threads may share a generator. A
 /// copy repeats the draws of its original.

@@ -4,6 +4,7 @@
 
 #include "abreast/counting.h"
 #include "abreast/creation.h"
+#include "abreast/distributed.h"
 #include "abreast/elementwise.h"
 #include "abreast/joining.h"
 #include "abreast/reductions.h"
@@ -63,7 +64,9 @@ Array tally(Array x, std::optional<Array> weights, Index bins, DType dtype, Find
   };
   count_rows(0, {full_rows, length});
   count_rows(full_rows, {1, x.size() % length});
-  return sum(counts, 0);
+  const Array total = sum(counts, 0);
+  return distributed::spans(total) && bins < least_spanning_size ? distributed::replicate(total)
+                                                                 : total;
 }
 
 std::pair<double, double> range_of(const Array& x, const HistogramOptions& options) {

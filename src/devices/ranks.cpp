@@ -49,6 +49,10 @@ class LastWords {
 
 Ranks::Bytes bytes_of_text(const std::string& text) { return std::as_bytes(std::span(text)); }
 
+std::string_view text_in(Ranks::Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
 }  // namespace
 
 Ranks::Ranks(FunctionRef<Transport*(std::function<void()>)> connect)
@@ -89,10 +93,11 @@ void Ranks::prepare(FunctionRef<void()> work) try { work(); } catch (...) {
 }
 
 void Ranks::raise_on_all(const std::exception_ptr& error) {
-  const auto tell = [&](Error::Kind kind, const std::string& text) {
+  const auto tell = [&](Error::Kind kind, const std::string& text, int system_error) {
     if (have_left_) return;
     Notice notice = notice_of("an error");
     notice.failure = std::to_underlying(kind) + 1;
+    notice.system_error = static_cast<std::int16_t>(system_error);
     announce(notice, std::vector(size(), bytes_of_text(text)));
   };
   try {
@@ -100,10 +105,10 @@ void Ranks::raise_on_all(const std::exception_ptr& error) {
   } catch (const SharedError&) {
     throw;
   } catch (const Error& own) {
-    tell(own.kind(), own.what());
+    tell(own.kind(), own.what(), own.cause().value());
     throw SharedError(own.kind(), own.what(), own.cause());
   } catch (const std::exception& own) {
-    tell(Error::Kind::device, own.what());
+    tell(Error::Kind::device, own.what(), 0);
     throw;
   }
 }
@@ -129,12 +134,9 @@ Ranks::Received Ranks::announce(Notice own, std::span<const Bytes> parts) {
   std::vector<Notice> in(size());
   for (auto [notice, part] : std::views::zip(out, parts)) notice.bytes = std::ssize(part);
   transport_->swap(std::as_bytes(std::span(out)), std::as_writable_bytes(std::span(in)));
-  const auto text_of = [](Bytes bytes) {
-    return std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  };
   const double patience = settings().patience;
   if (own.failure != 0 && !wait(std::min(patience, patience_after_error), /*may_sleep=*/true))
-    end_job(fmt::format("rank {}: {}", rank(), text_of(parts[0])));
+    end_job(fmt::format("rank {}: {}", rank(), text_in(parts[0])));
   if (!wait(patience, /*may_sleep=*/true)) {
     end_job(fmt::format(
         "rank {} has waited {:g} s in {} for ranks that have not called it. If they are only slow, "
@@ -155,10 +157,10 @@ Ranks::Received Ranks::announce(Notice own, std::span<const Bytes> parts) {
   }
   const Buffer text = carry(in, rank() == culprit ? parts : std::span<const Bytes>()).buffer;
   if (own.failure != 0) return {};
-  throw SharedError(
-      static_cast<Error::Kind>(failed->failure - 1),
-      fmt::format("rank {}: {}", culprit,
-                  text_of({pointer_to(text.address()), static_cast<std::size_t>(text.bytes())})));
+  const std::string_view cause(pointer_to<char>(text.address()), text.bytes());
+  throw SharedError(static_cast<Error::Kind>(failed->failure - 1),
+                    fmt::format("rank {}: {}", culprit, cause),
+                    {failed->system_error, std::generic_category()});
 }
 
 void Ranks::require_same_calls(std::span<const Notice> notices) {

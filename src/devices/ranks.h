@@ -64,8 +64,7 @@ class Ranks {
   template <class T>
   std::vector<T> gather(std::string_view call, const std::vector<T>& own) {
     const Buffer all = all_to_all(call, std::vector(size(), std::as_bytes(std::span(own)))).buffer;
-    const T* first = pointer_to<T>(all.address());
-    return {first, first + all.bytes() / sizeof(T)};
+    return {pointer_to<T>(all.address()), pointer_to<T>(all.address() + all.bytes())};
   }
 
   /// The others must give none.
@@ -87,9 +86,10 @@ class Ranks {
 
  private:
   struct Notice {
-    char call[54] = {};
+    char call[52] = {};
     bool leaves = false;
     std::uint8_t failure = 0;  ///< 1 more than the kind of error, whose text is then the message
+    std::int16_t system_error = 0;
     Index bytes = 0;
   };
 

@@ -23,12 +23,20 @@ bool is_all_of_storage(const View& view) {
   return distinct_size(view) * itemsize(view.dtype) == view.storage->bytes();
 }
 
-/// A few elements of larger arrays, such as `x[0]`, cost less to give to all than to keep apart.
-bool reads_only_a_little(const Node& node) {
-  return std::ranges::all_of(node.ports, [](const Port& port) {
-    return !spans(port) || (!port.writes() && distinct_size(port.view) < least_spanning_size &&
-                            !is_all_of_storage(port.view));
-  });
+/// A few elements of a larger array, such as `x[0]`, cost less to give to all than to keep apart.
+bool reads_a_little(const Port& port) {
+  return spans(port) && !port.writes() && distinct_size(port.view) < least_spanning_size &&
+         !is_all_of_storage(port.view);
+}
+
+void give_to_all(Port& port, const Node& node) {
+  port.view = Spread::of(port.view)->whole(port.view, call_on(name_of(node), port.view));
+}
+
+bool starts_large_array(const Node& node) {
+  const View& output = node.ports[0].view;
+  return node.is_elementwise() && is_unwritten(output) &&
+         output.storage->bytes() >= least_spanning_size * itemsize(output.dtype);
 }
 
 void turn_around(Node& node, std::size_t axis) {
@@ -51,13 +59,12 @@ Cuts indices_for(const Ranks& ranks, const Node& node, std::size_t axis, Index e
   return cuts_by_shares(extent, ranks.terms().shares);
 }
 
-/// Gives new outputs their place. One that is written in parts, as by `concat`, is cut as a whole.
+/// Has all outputs span the ranks. One that is written in parts, as by `concat`, is cut as a whole.
 void place_outputs(const std::shared_ptr<Ranks>& ranks, const Node& node, std::size_t axis) {
   for (const Port& port : node.ports) {
     if (!port.writes() || spans(port)) continue;
     const View& view = port.view;
-    if (!is_unwritten(view) || TrackedStorage::of(view).has_exposures())
-      refuse(node, "a write to a replicated array");
+    if (TrackedStorage::of(view).has_exposures()) refuse(node, "a write to shared memory");
     if (is_all_of_storage(view)) {
       Spread::attach(ranks, view, axis, indices_for(*ranks, node, axis, view.shape[axis]));
       continue;
@@ -80,22 +87,20 @@ void record_elementwise(const std::shared_ptr<Ranks>& ranks, Node node) {
   if (output.strides[axis] < 0) turn_around(node, axis);
   for (const Port& port : std::views::drop(node.ports, 1)) {
     if (!spans(port)) continue;
-    const View& view = port.view;
-    const bool is_looked_up = view.rank() > output.rank();
-    if (is_looked_up && outermost_axis(view) != axis) refuse(node, "a look-up of any element");
-    const auto share = static_cast<Index>(output.size() / ranks->size());
-    if (view.strides[axis] == 0 && distinct_size(view) > std::max(share, least_spanning_size))
-      refuse(node, "a broadcast of more than a rank's share");
+    const bool is_looked_up = port.view.rank() > output.rank();
+    if (is_looked_up && outermost_axis(port.view) != axis) refuse(node, "a look-up of any element");
   }
   record_by_parts(ranks, std::move(node), axis);
 }
 
 void record_task(const std::shared_ptr<Ranks>& ranks, Node node) {
   if (node.task->is_foreign()) refuse(node, "a custom kernel");
-  for (const Port& port : node.ports) {
-    if (!spans(port) && !port.writes()) continue;
+  for (Port& port : node.ports) {
     const View& view = port.view;
-    if (outermost_axis(view) != 0 || view.strides[0] < 0 || !have_separate_rows(view, view))
+    if (reads_a_little(port) && outermost_axis(view) != 0) give_to_all(port, node);
+    if (!spans(port) && !port.writes()) continue;
+    if (outermost_axis(view) != 0 || (port.writes() && view.strides[0] < 0) ||
+        !have_separate_rows(view, view))
       refuse(node, "work along the axis that is cut");
   }
   record_by_parts(ranks, std::move(node), 0);
@@ -146,7 +151,7 @@ std::string name_of(const Node& node) {
 }
 
 void record_by_parts(const std::shared_ptr<Ranks>& ranks, Node node, std::size_t axis) {
-  const std::string call = name_of(node);
+  const std::string name = name_of(node);
   place_outputs(ranks, node, axis);
   const View output = std::ranges::find_if(node.ports, &Port::writes)->view;
   const Cuts indices = indices_for(*ranks, node, axis, output.shape[axis]);
@@ -156,11 +161,11 @@ void record_by_parts(const std::shared_ptr<Ranks>& ranks, Node node, std::size_t
     if (!port.writes()) continue;
     const std::shared_ptr<Spread> spread = Spread::of(port.view);
     TrackedStorage::of(port.view).set_stand_in(spread);  // for its version
-    port.view = spread->part_to_write(port.view, axis, indices, call);
+    port.view = spread->part_to_write(port.view, axis, indices, call_on(name, port.view));
   }
   for (Port& port : node.ports) {
     if (!port.writes() && port.kind != Port::Kind::constant)
-      port.view = part_for_rank(*ranks, port.view, axis, indices, call);
+      port.view = part_for_rank(*ranks, port.view, axis, indices, call_on(name, port.view));
   }
   if (own.empty()) return;
   if (node.kind == Node::Kind::scatter) {
@@ -181,11 +186,12 @@ void record_across(const std::shared_ptr<Ranks>& ranks, Node node) {
       fail(Error::Kind::value, "{}: the arrays come from different joins", name_of(node));
   }
   const bool is_custom = node.task && node.task->is_foreign();
-  if (reads_only_a_little(node) && !is_custom) {
+  const auto is_at_hand = [](const Port& port) { return !spans(port) || reads_a_little(port); };
+  if (std::ranges::all_of(node.ports, is_at_hand) && !is_custom) {
     for (Port& port : node.ports) {
-      if (spans(port)) port.view = Spread::of(port.view)->whole(port.view, name_of(node));
+      if (spans(port)) give_to_all(port, node);
     }
-    return Queue::of_this_thread().record(std::move(node));
+    if (!starts_large_array(node)) return Queue::of_this_thread().record(std::move(node));
   }
   if (node.is_elementwise()) return record_elementwise(ranks, std::move(node));
   if (node.kind == Node::Kind::reduce) return record_reduction_across(ranks, std::move(node));

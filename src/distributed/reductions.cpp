@@ -33,8 +33,8 @@ Index block_for(const Cuts& indices) {
 }
 
 /// Reduces each block along axis 0, which is the outermost.
-View reduced_blocks(const std::shared_ptr<Ranks>& ranks, const Node& node, const View& input) {
-  const std::string call = name_of(node);
+View reduced_blocks(const std::shared_ptr<Ranks>& ranks, const Node& node, const View& input,
+                    std::string_view call) {
   const Cuts held = Spread::of(input)->indices_of(input, 0);
   const Index block = block_for(held);
   const Cuts indices = rounded(held, block);
@@ -67,7 +67,7 @@ void reduce_rows(const std::shared_ptr<Ranks>& ranks, Node node, std::size_t axi
   const View output = node.ports[0].view;
   if (output.size() >= least_spanning_size) return record_by_parts(ranks, std::move(node), axis);
   const View parts = new_view_like(output, output.dtype, name_of(node));
-  const std::string call = name_of(node);
+  const std::string call = call_on(name_of(node), node.domain());
   node.ports[0].view = parts;
   record_by_parts(ranks, std::move(node), axis);
   record_copy(output, {Spread::of(parts)->whole(parts, call)});
@@ -76,7 +76,7 @@ void reduce_rows(const std::shared_ptr<Ranks>& ranks, Node node, std::size_t axi
 }  // namespace
 
 void record_reduction_across(const std::shared_ptr<Ranks>& ranks, Node node) {
-  const std::string call = name_of(node);
+  const std::string call = call_on(name_of(node), node.domain());
   View& input = node.ports[1].view;
   View& output = node.ports[0].view;
   Shape order = memory_order(input);
@@ -104,7 +104,7 @@ void record_reduction_across(const std::shared_ptr<Ranks>& ranks, Node node) {
   }
   if (!spans_ranks(merged)) return Queue::of_this_thread().record(reducing(node, result, merged));
 
-  const View blocks = reduced_blocks(ranks, node, merged);
+  const View blocks = reduced_blocks(ranks, node, merged, call);
   if (result.size() >= least_spanning_size)
     return record_by_parts(ranks, reducing(node, result, blocks), 1);
   Queue::of_this_thread().record(reducing(node, result, Spread::of(blocks)->whole(blocks, call)));

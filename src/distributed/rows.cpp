@@ -65,13 +65,7 @@ Array from_local(const Array& rows, Order order) {
   if (order == Order::column_major) return transpose(from_local(transpose(rows)));
   const std::shared_ptr<Ranks>& ranks = Ranks::of_this_thread();
   if (!ranks) return copy(rows, order);
-  const Cuts cuts = compare_with_others(*ranks, rows);
-  Shape shape = rows.shape();
-  shape[0] = cuts.back().end;
-  View all = new_spanning_view(ranks, shape, rows.dtype(), axis_order(shape.size()), cuts);
-  if (all.size() > 0)
-    record_copy(Spread::of(all)->part_to_write(all, 0, cuts, "from_local"), {rows.view()});
-  return Array(std::move(all));
+  return from_parts(ranks, rows, compare_with_others(*ranks, rows));
 }
 
 Index first_row(const Array& x, Order order) {
@@ -83,13 +77,15 @@ Index first_row(const Array& x, Order order) {
 Array local_rows(const Array& x, Order order) {
   if (order == Order::column_major) return transpose(local_rows(transpose(x)));
   const auto [ranks, cuts] = rows_of_ranks(x, "local_rows");
-  return copy(ranks ? Array(part_for_rank(*ranks, x.view(), 0, cuts, "local_rows")) : x, order);
+  return copy(
+      ranks ? Array(part_for_rank(*ranks, x.view(), 0, cuts, call_on("local_rows", x.view()))) : x,
+      order);
 }
 
 Array replicate(const Array& x) {
   const std::shared_ptr<Spread> spread = spread_of(x, "replicate");
   if (!spread) return copy(x);
-  Array all(spread->whole(x.view(), "replicate"));
+  Array all(spread->whole(x.view(), call_on("replicate", x.view())));
   TrackedStorage::of(all.view()).set_groups(groups_of(x.view()));
   return distinct_size(all.view()) == all.size() ? all : copy(std::move(all));
 }

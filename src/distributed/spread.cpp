@@ -54,10 +54,6 @@ View imported(const Ranks::Received& received, Range bytes, DType dtype, std::st
   return import_array({bytes.size() / itemsize(dtype)}, dtype, Order::row_major, fill, call).view();
 }
 
-std::string with_shape(std::string_view call, const Shape& shape) {
-  return fmt::format("{} of {}", call, to_string(shape));
-}
-
 void spread_by_shares(const View& blank) {
   const std::shared_ptr<Ranks>& ranks = Ranks::of_this_thread();
   const std::size_t axis = outermost_axis(blank).value_or(0);
@@ -77,12 +73,16 @@ std::shared_ptr<Spread> Spread::of(const View& view) {
   return std::dynamic_pointer_cast<Spread>(stand_in_of(view));
 }
 
-void Spread::attach(const std::shared_ptr<Ranks>& ranks, const View& blank, std::size_t axis,
+void Spread::attach(const std::shared_ptr<Ranks>& ranks, const View& view, std::size_t axis,
                     const Cuts& indices) {
   Cuts cuts(ranks->size());
-  cuts.back().end = blank.storage->bytes();
-  TrackedStorage::of(blank).set_stand_in(
-      std::make_shared<Spread>(ranks, cuts_around(blank, axis, indices, std::move(cuts))));
+  cuts.back().end = view.storage->bytes();
+  auto spread = std::make_shared<Spread>(ranks, cuts_around(view, axis, indices, std::move(cuts)));
+  if (const Range own = spread->own(); !is_unwritten(view)) {
+    record_copy(vector_at(spread->own_, {0, own.size()}, DType::uint8),
+                {vector_at(view.storage, own, DType::uint8)});
+  }
+  TrackedStorage::of(view).set_stand_in(std::move(spread));
 }
 
 Cuts Spread::indices_of(const Layout& view, std::size_t axis) const {
@@ -142,7 +142,7 @@ View Spread::part_to_read(const View& view, std::size_t axis, const Cuts& indice
     return {part_of(all, axis, indices[ranks_->rank()]), all.storage};
   }
   if (outermost_axis(view).value_or(axis) != axis) return transposed(view, axis, indices, call);
-  part.storage = fetch(wanted, view.dtype, with_shape(call, view.shape));
+  part.storage = fetch(wanted, view.dtype, call);
   part.offset -= wanted[ranks_->rank()].begin / itemsize(view.dtype);
   return part;
 }
@@ -151,7 +151,7 @@ View Spread::part_to_write(const Layout& view, std::size_t axis, const Cuts& ind
                            std::string_view call) {
   if (!holds(bytes_by_indices(view, axis, indices), view.dtype)) {
     Cuts moved = cuts_around(view, axis, indices, bytes_);
-    own_ = fetch(moved, view.dtype, with_shape(call, view.shape));
+    own_ = fetch(moved, view.dtype, call);
     bytes_ = std::move(moved);
   }
   return as_held(part_of(view, axis, indices[ranks_->rank()]));
@@ -185,7 +185,7 @@ View Spread::transposed(const View& view, std::size_t axis, const Cuts& indices,
     const Layout part = axis == outer ? Layout(own_part) : part_of(own_part, axis, range);
     parts.push_back({select_axes(part, order), own_part.storage});
   }
-  const Ranks::Received received = send_views(*ranks_, parts, with_shape(call, view.shape));
+  const Ranks::Received received = send_views(*ranks_, parts, call);
 
   View result = imported(received, {0, received.buffer.bytes()}, view.dtype, call);
   const Shape shape = part_of(distinct, axis, indices[ranks_->rank()]).shape;
@@ -212,11 +212,25 @@ std::optional<View> Spread::held_here() const {
   return vector_at(own_, {0, own().size()}, DType::uint8);
 }
 
+std::string call_on(std::string_view name, const Layout& layout) {
+  const std::string start = layout.offset != 0 ? fmt::format(" at {}", layout.offset) : "";
+  return fmt::format("{} of {}{}", name, to_string(layout.shape), start);
+}
+
 View new_spanning_view(const std::shared_ptr<Ranks>& ranks, const Shape& shape, DType dtype,
                        const Shape& order, const Cuts& indices) {
   View view = new_view(shape, dtype, order, "distributed");
   if (view.size() > 0) Spread::attach(ranks, view, order[0], indices);
   return view;
+}
+
+Array from_parts(const std::shared_ptr<Ranks>& ranks, const Array& own, const Cuts& rows) {
+  Shape shape = own.shape();
+  shape[0] = rows.back().end;
+  View all = new_spanning_view(ranks, shape, own.dtype(), axis_order(shape.size()), rows);
+  if (own.size() > 0)
+    record_copy(Spread::of(all)->as_held(part_of(all, 0, rows[ranks->rank()])), {own.view()});
+  return Array(std::move(all));
 }
 
 View part_for_rank(const Ranks& ranks, const View& view, std::size_t axis, const Cuts& indices,

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string_view>
 
+#include "abreast/array.h"
 #include "devices/ranks.h"
 #include "distributed/cuts.h"
 #include "graph/stand_in.h"
@@ -17,9 +18,9 @@ class Spread final : public StandIn {
 
   /// Null unless the view spans ranks.
   static std::shared_ptr<Spread> of(const View& view);
-  /// Spreads a storage with no values so that each rank has those indices of the view's outermost
-  /// axis.
-  static void attach(const std::shared_ptr<Ranks>& ranks, const View& blank, std::size_t axis,
+  /// Spreads a storage so that each rank has those indices of the view's outermost axis. It keeps
+  /// its part of any values.
+  static void attach(const std::shared_ptr<Ranks>& ranks, const View& view, std::size_t axis,
                      const Cuts& indices);
 
   const std::shared_ptr<Ranks>& ranks() const { return ranks_; }
@@ -61,9 +62,15 @@ class Spread final : public StandIn {
   std::shared_ptr<Storage> own_;
 };
 
+/// Such as "sum of (100, 3)". The ranks compare these, and so notice most calls on other elements.
+std::string call_on(std::string_view name, const Layout& layout);
+
 /// A new array whose ranks have those indices of the first axis in `order`.
 View new_spanning_view(const std::shared_ptr<Ranks>& ranks, const Shape& shape, DType dtype,
                        const Shape& order, const Cuts& indices);
+
+/// A copy of the ranks' arrays as one, in which each has those `rows`.
+Array from_parts(const std::shared_ptr<Ranks>& ranks, const Array& own, const Cuts& rows);
 
 /// This rank's indices of an axis, whether the view spans ranks or not.
 View part_for_rank(const Ranks& ranks, const View& view, std::size_t axis, const Cuts& indices,

@@ -75,7 +75,7 @@ Array tiled_by_copy(const View& x, const Shape& shape) {
 /// A gather fuses with its readers, which a reshaped copy does not. But narrow elements are much
 /// quicker to store than their offsets are to compute.
 Array tiled(const View& x, const Shape& shape) {
-  if (itemsize(x.dtype) < 4) return tiled_by_copy(x, shape);
+  if (itemsize(x.dtype) < 4 || spans_ranks(x)) return tiled_by_copy(x, shape);
   View source = x;
   source.shape = shape;
   std::optional<Array> offsets;
@@ -137,7 +137,6 @@ Array roll(Array x, const Shape& shifts, const Axes& axes) {
     totals[axis] = (totals[axis] + shifts[i % shifts.size()] % extent + extent) % extent;
   }
   Array result(new_view(x.shape(), x.dtype(), memory_order(x.view()), "roll"));
-  if (spans_ranks(x.view())) let_span(result.view());
   for_each_rolled_block(result.view(), x.view(), totals, [&](const Layout& to, const Layout& from) {
     record_copy({to, result.view().storage}, {{from, x.view().storage}});
   });

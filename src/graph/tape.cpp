@@ -124,7 +124,7 @@ View Tape::kept_copy(const View& view) {
 // An array that the step has made starts afresh at each step, as it would in a plain loop.
 void Tape::adopt(const Port& written) {
   const View& view = written.view;
-  TrackedStorage& storage = TrackedStorage::of(view);
+  const TrackedStorage& storage = TrackedStorage::of(view);
   if (storage.tapes_at_birth() < serial_ || storage.has_exposures()) {
     fail(Kind::value, "{}: {} cannot write to an array from outside it; {}", subject_.operation,
          subject_.noun, subject_.returning);

@@ -26,26 +26,16 @@ Array by_partial_products(const std::shared_ptr<Ranks>& ranks, const Array& a, c
   const Array own = expand_dims(matmul(left, right), 0);
   Cuts one_each;
   for (Index rank = 0; rank < std::ssize(inner); ++rank) one_each.push_back({rank, rank + 1});
-  const View all = new_spanning_view(ranks, {std::ssize(inner), a.shape()[0], b.shape()[1]},
-                                     own.dtype(), axis_order(3), one_each);
-  record_copy(Spread::of(all)->part_to_write(all, 0, one_each, "matmul"), {own.view()});
-  return sum(Array(all), 0);
+  return sum(from_parts(ranks, own, one_each), 0);
 }
 
-Array cut_by_rows(const std::shared_ptr<Ranks>& ranks, const Array& x) {
-  if (spans_along(x, 0)) return x;
-  const Array rows(new_spanning_view(ranks, x.shape(), x.dtype(), axis_order(2),
-                                     cuts_by_shares(x.shape()[0], ranks->terms().shares)));
-  assign(rows, x);
-  return rows;
-}
-
-/// Each rank's part of `b` visits all the others in turn.
+/// `a` is this rank's rows. Each rank's part of `b` visits all the others in turn.
 Array by_panels(const Array& a, const Array& b) {
+  const std::shared_ptr<Spread> spread = Spread::of(b.view());
+  if (!spread) return matmul(a, b);
   const std::size_t axis = outermost_axis(b.view()).value_or(0);
-  const Array c(new_view({a.shape()[0], b.shape()[1]}, result_type(a.dtype(), b.dtype()),
-                         axis_order(2), "matmul"));
-  for (const auto [begin, end] : Spread::of(b.view())->indices_of(b.view(), axis)) {
+  const Array c = blank({a.shape()[0], b.shape()[1]}, result_type(a.dtype(), b.dtype()));
+  for (const auto [begin, end] : spread->indices_of(b.view(), axis)) {
     if (begin == end) continue;
     const Slice panel = {begin, end};
     if (axis == 1) {
@@ -58,18 +48,24 @@ Array by_panels(const Array& a, const Array& b) {
   return c;
 }
 
+Array by_own_rows(const std::shared_ptr<Ranks>& ranks, const Array& a, const Array& b) {
+  const Cuts rows = spans_along(a, 0) ? Spread::of(a.view())->indices_of(a.view(), 0)
+                                      : cuts_by_shares(a.shape()[0], ranks->terms().shares);
+  const Array own(part_for_rank(*ranks, a.view(), 0, rows, "matmul"));
+  const Replicating replicating;
+  return from_parts(ranks, by_panels(own, b), rows);
+}
+
 }  // namespace
 
-std::optional<Array> product_across_ranks(const Array& a, const Array& b) {
+Array product_across_ranks(const Array& a, const Array& b) {
   const std::shared_ptr<Spread> spread = Spread::of((spans_ranks(b.view()) ? b : a).view());
-  if (!spread || (spans_along(a, 0) && !spans_ranks(b.view()))) return std::nullopt;
   const std::shared_ptr<Ranks>& ranks = spread->ranks();
   const Index size = a.shape()[0] * b.shape()[1];
   const auto share = static_cast<Index>(std::max(a.size(), b.size()) / ranks->size());
-  if (a.shape()[0] == 1 || (!spans_along(a, 0) && size <= std::max(share, least_spanning_size)))
+  if (a.shape()[0] == 1 || (!spans_along(a, 0) && size < std::max(share, least_spanning_size)))
     return by_partial_products(ranks, a, b);
-  const Array rows = cut_by_rows(ranks, a);
-  return spans_ranks(b.view()) ? by_panels(rows, b) : matmul(rows, b);
+  return by_own_rows(ranks, a, b);
 }
 
 }  // namespace abreast::detail

@@ -96,9 +96,9 @@ Array product_of_matrices(Array a, Array b, const Shape& batch) {
   if (!is_floating(dtype) || (m == 1 && n == 1) || std::max({m, n, k}) > largest_blas_extent) {
     return sum_of_products(std::move(a), std::move(b), dtype);
   }
-  if (batch.empty()) {
-    if (std::optional<Array> c = product_across_ranks(a, b)) return std::move(*c);
-  }
+  if (product(batch) == 1 && (spans_ranks(a.view()) || spans_ranks(b.view())))
+    return reshape(product_across_ranks(reshape(a, {m, k}), reshape(b, {k, n})),
+                   with_matrix(batch, m, n));
   // Column-major in, column-major out: the transposed product has the layout that BLAS is given.
   if (is_column_major_matrix(a) && is_column_major_matrix(b)) {
     return transpose(

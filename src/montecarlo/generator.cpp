@@ -1,8 +1,10 @@
 #include <atomic>
+#include <random>
 
 #include "abreast/creation.h"
 #include "abreast/elementwise.h"
 #include "abreast/random.h"
+#include "devices/ranks.h"
 #include "graph/data_check.h"
 #include "graph/tape.h"
 #include "montecarlo/blocks.h"
@@ -35,6 +37,13 @@ Array next_floats(std::uint64_t seed, std::uint64_t& calls, Law law, const Shape
 }
 
 }  // namespace
+
+std::uint64_t fresh_seed() {
+  std::random_device entropy;
+  const std::uint64_t own = std::uniform_int_distribution<std::uint64_t>()(entropy);
+  const std::shared_ptr<Ranks>& ranks = Ranks::of_this_thread();
+  return ranks ? ranks->gather("the choice of a seed", std::vector{own})[0] : own;
+}
 
 Generator::Generator(std::uint64_t seed, std::uint64_t stream) : key_(key_of(seed, stream)) {}
 

@@ -1,6 +1,7 @@
 // A program that calls MPI itself, on a communicator of its own, from C++ and from C.
 
 #include <cstdio>
+#include <print>
 
 #include "abreast/abreast.h"
 #include "abreast/abreast.hpp"
@@ -24,7 +25,7 @@ int main() try {
     const auto total = ab::sum(ab::arange(10'000 * (1 + rank % 2))).item<long>();
     MPI_Send(&rank, 1, MPI_INT, ranks.rank(), 0, half);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
-    std::printf("%d of %d: %ld\n", heard, ranks.size(), total);
+    std::println("{} of {}: {}", heard, ranks.size(), total);
   }
 
   // This join ends with MPI.

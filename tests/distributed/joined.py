@@ -161,6 +161,38 @@ def check_products(ranks):
     agree(program, 1e-13)
 
 
+def check_small_operands_of_large_results(ranks):
+    def program(rng):
+        x, wide, batch = draws((300, 20), rng), draws((2, 5000), rng), draws((40, 16, 16), rng)
+        own = ab.asarray(np.ones(9000))
+        own[100:6100] = x.reshape(-1)
+        results = [
+            x[:, :2] @ wide,
+            x[:, 0, None] * x[:, 1],
+            own,
+            batch[0] @ batch,
+            x[None] @ x.T[None],
+        ]
+        results += [
+            wide - wide.sum(axis=0),
+            wide.argmax(axis=0),
+            ab.tile(wide[0], 2),
+            ab.fft.fft2(x[::-1]),
+        ]
+        results += [ab.linalg.solve(ab.eye(2) + 1, wide.T[..., None])]
+        rolled = ab.simulate(lambda s, i, rng: s + ab.roll(s, 1), wide[0], paths=5000, steps=2)
+        return [*results, rolled]
+
+    assert all(map(spans, agree(program, 1e-13)))
+    uneven = from_local(np.ones((20 + 60 * ranks.rank, 100)))
+    np.testing.assert_array_equal(replicate(uneven.T @ uneven), len(uneven))
+    assert ab.histogram(ab.arange(10_000), 2)[0].tolist() == [5000, 5000]
+
+
+def check_seeds_from_the_system(ranks):
+    assert len(set(WORLD.allgather(float(ab.random.Generator().normal())))) == 1
+
+
 def check_transforms(ranks):
     def program(rng):
         results = []
@@ -190,7 +222,7 @@ def check_refusals(ranks):
         lambda: x[x > 5],
         lambda: ab.linalg.solve(ab.eye(80), ab.ones(80)),
         lambda: kernel(ab.updates(x)),
-        lambda: ab.asarray(np.zeros(10_000)).__setitem__(..., x),
+        lambda: ab.from_dlpack(np.zeros(10_000)).__setitem__(..., x),
         lambda: x.__setitem__(ab.asarray([1]), 0),
     ]:
         with pytest.raises(ValueError, match="no form for arrays that span ranks"):
@@ -282,7 +314,7 @@ def check_files(ranks):
         np.testing.assert_array_equal(np.load("x.npy"), replicate(one))
         np.testing.assert_array_equal(replicate(ab.load("x.npy")), replicate(one))
     assert spans(ab.load("x.npy"))
-    with pytest.raises((OSError, ValueError), match="cannot write"):
+    with pytest.raises(FileNotFoundError, match="cannot write"):
         ab.save("missing/x.npy", x)
 
 

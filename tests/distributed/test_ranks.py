@@ -165,9 +165,13 @@ def test_the_ranks_go_on_after_an_error_of_one(python):
 @pytest.mark.parametrize(
     ("second_rank", "message"),
     [
-        ("x.max()", "rank 0 is in sum of (2,), and rank 1 in maximum of (2,)"),
-        ("break", "rank 0 is in sum of (2,), and rank 1 in the end of its join"),
-        ("time.sleep(100)", "rank 0 has waited 2 s in sum of (2,) for ranks that have not called"),
+        ("x.max()", "rank 0 is in sum of (8192,), and rank 1 in maximum of (8192,)"),
+        ("(x := x[1:])", "rank 1 in sum of (8191,) at 1"),
+        ("break", "rank 0 is in sum of (8192,), and rank 1 in the end of its join"),
+        (
+            "time.sleep(100)",
+            "rank 0 has waited 2 s in sum of (8192,) for ranks that have not called",
+        ),
         ("time.sleep(0.5); os.kill(os.getpid(), 9)", "while it waited for the others in sum"),
     ],
 )
