@@ -59,7 +59,8 @@ def on_ranks(ranks: int, job: str, size: int) -> dict[str, float]:
     """With no ranks, as a plain process that does not join."""
     command = [sys.executable, __file__, job, str(size), str(ranks)]
     if ranks:
-        options = ["--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+        binding = "core" if ranks == len(os.sched_getaffinity(0)) else "none"
+        options = ["--allow-run-as-root", "--oversubscribe", "--bind-to", binding]
         command = ["mpirun", *options, "-n", str(ranks), *command]
     found: dict[str, float] = json.loads(subprocess.check_output(command, stdin=subprocess.DEVNULL))
     return found
@@ -74,7 +75,7 @@ def row_of(ranks: int, job: str, size: int, found: dict[str, float]) -> Result:
 
 
 def against_one_process(ranks: int, job: str, size: int, goal: float | None) -> Result:
-    pairs = [(on_ranks(0, job, size), on_ranks(ranks, job, size)) for _ in range(5)]
+    pairs = [(on_ranks(0, job, size), on_ranks(ranks, job, size)) for _ in range(9)]
     one, many = pairs[0]
     if not abs(many["value"] / one["value"] - 1) <= (0 if job in ("coupled", "free") else 1e-3):
         raise RuntimeError(f"{job}: the ranks give {many['value']}, one process {one['value']}")

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <map>
 
 #include "abreast/distributed.h"
 #include "devices/ranks.h"
@@ -49,11 +50,21 @@ double speed_of(DeviceList& list) {
   return speed;
 }
 
+std::uint64_t kind_of_devices(const DeviceList& list) {
+  Fingerprint kind;
+  for (const ListedDevice& listed : list.devices()) {
+    kind.add(std::hash<std::string>()(listed.device->model()),
+             listed.device->described_speeds().float64_rate);
+  }
+  return kind.value();
+}
+
 Ranks::Terms terms_of(Ranks& ranks, std::optional<double> share) {
   struct Offer {
     double weight;
     Index is_pinned;
     Index capacity;
+    std::uint64_t kind;
   };
   std::vector<Offer> offers;
   ranks.prepare([&] {
@@ -61,20 +72,21 @@ Ranks::Terms terms_of(Ranks& ranks, std::optional<double> share) {
       fail(Error::Kind::value, "join: a share must be finite and not negative, not {}", *share);
     DeviceList& list = Queue::of_this_thread().devices();
     const double weight = share ? *share : ranks.size() > 1 ? speed_of(list) : 1;
-    offers.push_back({weight, share ? 1 : 0, list.least_capacity()});
+    offers.push_back({weight, share ? 1 : 0, list.least_capacity(), kind_of_devices(list)});
   });
   offers = ranks.gather("join", offers);
   if (std::ranges::contains(offers, share ? 0 : 1, &Offer::is_pinned))
     fail(Error::Kind::value, "join: give each rank a share, or none");
-  const auto [least, most] = std::ranges::minmax(offers, {}, &Offer::weight);
-  if (most.weight == 0) fail(Error::Kind::value, "join: the shares of all ranks are 0");
-  // Equal machines are measured as nearly equal.
-  const bool are_equal = !share && most.weight < 1.25 * least.weight;
+  const double most = std::ranges::max(offers, {}, &Offer::weight).weight;
+  if (most == 0) fail(Error::Kind::value, "join: the shares of all ranks are 0");
+  // Ranks that measure at once disturb each other, so equal devices all get the best result.
+  std::map<std::uint64_t, double> best;
+  for (const Offer& offer : offers) best[offer.kind] = std::max(best[offer.kind], offer.weight);
 
   Ranks::Terms terms = {.are_pinned = share.has_value(),
                         .least_capacity = std::ranges::min(offers, {}, &Offer::capacity).capacity};
   for (const Offer& offer : offers)
-    terms.shares.push_back(are_equal ? 1 : offer.weight / most.weight);
+    terms.shares.push_back((share ? offer.weight : best[offer.kind]) / most);
   const double total = std::ranges::fold_left(terms.shares, 0.0, std::plus());
   for (double& part : terms.shares) part /= total;
   return terms;

@@ -68,7 +68,11 @@ Array record_product(Array a, Array b, const Shape& batch, DType dtype) {
   const auto input = [&](Array x) {
     const Shape shape = with_matrix(batch, rows_of(x), x.shape().back());
     const Shape order = axis_order(x.ndim());
-    View view = converted(std::move(x).view(), dtype, order, &suits_blas, name);
+    const bool spans = spans_ranks(x.view());
+    const auto will_do = [&](const Layout& layout) {
+      return suits_blas(layout) && (!spans || is_dense_in(layout, order));
+    };
+    View view = converted(std::move(x).view(), dtype, order, will_do, name);
     broadcast(view, shape, name);
     return View{select_axes(view, axes), std::move(view.storage)};
   };

@@ -156,7 +156,12 @@ def check_products(ranks):
         v, small, stack = draws(5000, rng), draws((3, 4), rng), draws((9, 30, 30), rng)
         results = [a @ b, a.T @ a, a @ a.T, b.T @ a.T, tall @ small, tall.T @ tall, v @ v, v @ tall]
         results += [tall.T @ v, a @ b[:, 0], a[:5] @ b, stack @ stack, stack @ stack[0]]
-        return [*results, ab.linalg.solve(stack + 30 * ab.eye(30), stack), replicate(a) @ b]
+        return [
+            *results,
+            stack.transpose(1, 0, 2).mT @ stack.transpose(1, 0, 2),
+            ab.linalg.solve(stack + 30 * ab.eye(30), stack),
+            replicate(a) @ b,
+        ]
 
     agree(program, 1e-13)
 
