@@ -3,7 +3,8 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
-venv=$build/venv
+# Outside the build folder, so that a compiler cache finds its headers from any build.
+venv=$root/.venv
 
 say() { echo "$*" >&2; }
 
@@ -29,7 +30,7 @@ need_build_packages() {
     libfmt-dev libcli11-dev nlohmann-json3-dev libxxhash-dev libhdf5-dev libpng-dev "$@"
 }
 
-# Installs a requirements file into build/venv, unless it is there already.
+# Installs a requirements file into .venv, unless it is there already.
 need_python_packages() {
   local stamp=$venv/${1//\//-}
   cmp -s "$root/$1" "$stamp" && return
