@@ -5,7 +5,7 @@ module abreast_distributed
   use abreast_arrays
   implicit none
   private
-  public :: join_ranks, leave_ranks, rank_info, this_rank, replicated, spans, from_local, local_part, first_local, replicate
+  public :: join_ranks, leave_ranks, rank_info, this_rank, replicated, spans, from_local, local_part, first_local
 
 contains
 
@@ -48,25 +48,28 @@ contains
     spans = found
   end function
 
+  subroutine along_last(a, operation, x)
+    type(abreast_array), intent(inout) :: a
+    procedure(abreast_from_local) :: operation
+    type(abreast_array), intent(in) :: x
+    type(c_ptr) :: made
+    integer(c_int) :: status
+    status = operation(handle_of(x), column_major, made)
+    call keep(a, status, made)
+    call inherit(a, x)
+  end subroutine
+
   !> The ranks' arrays, one after another.
   function from_local(x) result(a)
     type(abreast_array), intent(in) :: x
     type(abreast_array) :: a
-    type(c_ptr) :: made
-    integer(c_int) :: status
-    status = abreast_from_local(handle_of(x), column_major, made)
-    call keep(a, status, made)
-    call inherit(a, x)
+    call along_last(a, abreast_from_local, x)
   end function
 
   function local_part(x) result(a)
     type(abreast_array), intent(in) :: x
     type(abreast_array) :: a
-    type(c_ptr) :: made
-    integer(c_int) :: status
-    status = abreast_local_rows(handle_of(x), column_major, made)
-    call keep(a, status, made)
-    call inherit(a, x)
+    call along_last(a, abreast_local_rows, x)
   end function
 
   !> Where `local_part(x)` starts, from 1.
@@ -75,16 +78,6 @@ contains
     first_local = 0
     if (has_value(x)) call hand_on(abreast_first_row(handle_of(x), column_major, first_local))
     first_local = first_local + 1
-  end function
-
-  function replicate(x) result(a)
-    type(abreast_array), intent(in) :: x
-    type(abreast_array) :: a
-    type(c_ptr) :: made
-    integer(c_int) :: status
-    status = abreast_replicate(handle_of(x), made)
-    call keep(a, status, made)
-    call inherit(a, x)
   end function
 
 end module

@@ -7,6 +7,7 @@
 #include <thread>
 #include <vector>
 
+#include "abreast/distributed.h"
 #include "abreast/error.h"
 #include "devices/memory.h"
 #include "devices/transport.h"
@@ -31,12 +32,7 @@ class Ranks {
     std::vector<Range> from;
   };
 
-  /// What it has sent to other ranks.
-  struct Traffic {
-    Index collectives = 0;
-    Index messages = 0;
-    Index bytes = 0;
-  };
+  using Traffic = distributed::Traffic;
 
   /// What they agree on as they join.
   struct Terms {

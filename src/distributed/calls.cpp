@@ -109,9 +109,7 @@ void record_task(const std::shared_ptr<Ranks>& ranks, Node node) {
 void record_gram(const std::shared_ptr<Ranks>& ranks, Node node) {
   const Cuts indices =
       rounded(indices_for(*ranks, node, 0, node.domain().shape[0]), Kernel::gram_block);
-  Cuts blocks;
-  for (const auto [begin, end] : indices)
-    blocks.push_back({divide_up(begin, Kernel::gram_block), divide_up(end, Kernel::gram_block)});
+  const Cuts blocks = blocks_of(indices, Kernel::gram_block);
   for (Port& port : std::views::drop(node.ports, 1))
     port.view = part_for_rank(*ranks, port.view, 0, indices, "regress");
   View& output = node.ports[0].view;

@@ -28,6 +28,11 @@ Cuts rounded(Cuts cuts, Index multiple) {
   return cuts;
 }
 
+Cuts blocks_of(Cuts cuts, Index length) {
+  for (Range& range : cuts) range = {divide_up(range.begin, length), divide_up(range.end, length)};
+  return cuts;
+}
+
 std::optional<std::size_t> outermost_axis(const Layout& layout) {
   std::optional<std::size_t> found;
   for (std::size_t axis = 0; axis < layout.rank(); ++axis) {

@@ -19,6 +19,9 @@ Cuts cuts_by_shares(Index extent, std::span<const double> shares);
 /// Moves the cuts to the nearest multiples. The last end stays.
 Cuts rounded(Cuts cuts, Index multiple);
 
+/// The numbers of the blocks, for cuts that are multiples of their length.
+Cuts blocks_of(Cuts cuts, Index length);
+
 /// The axis with the longest steps through memory. Nothing if all indices mean one element.
 std::optional<std::size_t> outermost_axis(const Layout& layout);
 

@@ -10,8 +10,8 @@
 #include "graph/queue.h"
 #include "schedule/calibration.h"
 #include "support/fail.h"
+#include "support/file.h"
 #include "support/interpreter.h"
-#include "support/scope_exit.h"
 #include "support/settings.h"
 
 namespace abreast::distributed {
@@ -23,9 +23,7 @@ namespace {
 thread_local bool has_joined = false;
 
 Transport::Connect& load_mpi() {
-  Dl_info self = {};
-  dladdr(reinterpret_cast<void*>(&load_mpi), &self);
-  const auto path = std::filesystem::path(self.dli_fname).parent_path() / "libabreast_mpi.so";
+  const std::filesystem::path path = library_folder() / "libabreast_mpi.so";
   if (!exists(path)) fail(Error::Kind::device, "join: this Abreast was built without MPI");
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_NODELETE);
   void* entry = library != nullptr ? dlsym(library, "abreast_mpi_connect") : nullptr;
@@ -116,10 +114,7 @@ Join::~Join() {
 int Join::rank() const { return static_cast<int>(ranks_->rank()); }
 int Join::size() const { return static_cast<int>(ranks_->size()); }
 
-Traffic Join::traffic() const {
-  const auto [collectives, messages, bytes] = ranks_->traffic();
-  return {collectives, messages, bytes};
-}
+Traffic Join::traffic() const { return ranks_->traffic(); }
 
 void Join::leave(const std::string& cause) {
   if (Ranks::of_this_thread() != ranks_) return;

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "abreast/creation.h"
 #include "distributed/calls.h"
 #include "graph/build.h"
 
@@ -14,10 +15,6 @@ Node reducing(const Node& like, View output, View input) {
   node.ports.push_back({std::move(output), Access::write});
   node.ports.push_back({std::move(input)});
   return node;
-}
-
-View dense_copy(const View& view, const Shape& order, std::string_view call) {
-  return converted(view, view.dtype, order, [](const Layout&) { return false; }, call);
 }
 
 /// The longest blocks that need no elements to move, unless there would be too many of them.
@@ -38,9 +35,7 @@ View reduced_blocks(const std::shared_ptr<Ranks>& ranks, const Node& node, const
   const Cuts held = Spread::of(input)->indices_of(input, 0);
   const Index block = block_for(held);
   const Cuts indices = rounded(held, block);
-  Cuts blocks;
-  for (const auto [begin, end] : indices)
-    blocks.push_back({divide_up(begin, block), divide_up(end, block)});
+  const Cuts blocks = blocks_of(indices, block);
   Shape shape = input.shape;
   shape[0] = blocks.back().end;
   View results = new_spanning_view(ranks, shape, node.computed, axis_order(shape.size()), blocks);
@@ -63,11 +58,11 @@ View reduced_blocks(const std::shared_ptr<Ranks>& ranks, const Node& node, const
 }
 
 /// For a node that keeps the outermost axis.
-void reduce_rows(const std::shared_ptr<Ranks>& ranks, Node node, std::size_t axis) {
+void reduce_rows(const std::shared_ptr<Ranks>& ranks, Node node, std::size_t axis,
+                 std::string_view call) {
   const View output = node.ports[0].view;
   if (output.size() >= least_spanning_size) return record_by_parts(ranks, std::move(node), axis);
   const View parts = new_view_like(output, output.dtype, name_of(node));
-  const std::string call = call_on(name_of(node), node.domain());
   node.ports[0].view = parts;
   record_by_parts(ranks, std::move(node), axis);
   record_copy(output, {Spread::of(parts)->whole(parts, call)});
@@ -83,9 +78,9 @@ void record_reduction_across(const std::shared_ptr<Ranks>& ranks, Node node) {
   order.erase_if([&](Index axis) { return input.shape[axis] == 1; });
   if (outermost_axis(input) != order[0] || input.strides[order[0]] < 0 ||
       distinct_size(input) < input.size())
-    input = dense_copy(input, memory_order(input), call);
+    input = copy(Array(input)).view();
   if (!spans_ranks(input)) return Queue::of_this_thread().record(std::move(node));
-  if (output.shape[order[0]] > 1) return reduce_rows(ranks, std::move(node), order[0]);
+  if (output.shape[order[0]] > 1) return reduce_rows(ranks, std::move(node), order[0], call);
 
   // The tree runs over the reduced axes as over one.
   const auto is_reduced = [&](Index axis) { return output.shape[axis] == 1; };
@@ -93,7 +88,7 @@ void record_reduction_across(const std::shared_ptr<Ranks>& ranks, Node node) {
   const auto reduced_count = static_cast<std::size_t>(kept.begin() - order.begin());
   View merged = {select_axes(input, order), input.storage};
   if (reduced_count > 1 && !is_dense_in(merged, axis_order(merged.rank())))
-    merged = dense_copy(merged, axis_order(merged.rank()), call);
+    merged = copy(Array(merged), Order::row_major).view();
   View result = {select_axes(output, order), output.storage};
   for (std::size_t i = 1; i < reduced_count; ++i) {
     merged.shape[1] *= merged.shape[0];

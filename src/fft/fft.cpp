@@ -102,12 +102,14 @@ Array record_transform(Array x, Kind kind, const Shape& axes, const Shape& signa
 
 Array transform(Array x, Kind kind, const Shape& axes, const Shape& signal);
 
+/// At the lengths that it has.
+Array along(Array x, Kind kind, const Shape& axes) {
+  const Shape shape = x.shape();
+  return transform(std::move(x), kind, axes, shape);
+}
+
 /// An axis that is cut among ranks is transformed alone, since the ranks must trade it for another.
 Array transform_in_turns(Array x, Kind kind, const Shape& axes, const Shape& signal, Index cut) {
-  const auto along = [](Array y, Kind direction, const Shape& some) {
-    const Shape shape = y.shape();
-    return transform(std::move(y), direction, some, shape);
-  };
   const Index alone = kind == Kind::to_real ? axes.back() : cut;
   Shape others = axes;
   others.erase_if([&](Index axis) { return axis == alone; });
@@ -129,14 +131,10 @@ Array transform(Array x, Kind kind, const Shape& axes, const Shape& signal) {
     return record_transform(std::move(x), kind, axes, signal);
   const Shape first(axes.begin(), axes.end() - Transform::most_axes);
   const Shape last(axes.end() - Transform::most_axes, axes.end());
-  const auto along_first = [&](Array y, Kind direction) {
-    const Shape shape = y.shape();
-    return transform(std::move(y), direction, first, shape);
-  };
   if (kind == Kind::inverse || kind == Kind::to_real) {
-    return record_transform(along_first(std::move(x), Kind::inverse), kind, last, signal);
+    return record_transform(along(std::move(x), Kind::inverse, first), kind, last, signal);
   }
-  return along_first(record_transform(std::move(x), kind, last, signal), Kind::forward);
+  return along(record_transform(std::move(x), kind, last, signal), Kind::forward, first);
 }
 
 /// `default_count` is how many of the last axes are meant if neither axes nor lengths are given.

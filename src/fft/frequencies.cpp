@@ -30,9 +30,10 @@ Array shifted(Array&& x, const Axes& axes, bool inverse, std::string_view name) 
   // A `Roll` cannot be split along an axis that it moves.
   const bool has_rows = moves.size() < long_axes.size();
   const auto bytes = static_cast<double>(2 * input.size() * itemsize(input.dtype));
-  const bool may_keep_whole =
-      !spans_ranks(input) && Queue::of_this_thread().devices().may_keep_whole(bytes);
-  if (input.size() <= 1 || !(has_rows || may_keep_whole)) {
+  const auto may_keep_whole = [&] {
+    return !spans_ranks(input) && Queue::of_this_thread().devices().may_keep_whole(bytes);
+  };
+  if (input.size() <= 1 || !(has_rows || may_keep_whole())) {
     return roll(Array(input), shifts, axis_order(input.rank()));
   }
 

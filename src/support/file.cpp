@@ -1,5 +1,6 @@
 #include "support/file.h"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -92,6 +93,13 @@ void OutputFile::commit(bool durable) {
   check(std::fclose(file_.release()) == 0);
   check(std::rename(temporary_.c_str(), target_.c_str()) == 0);
   temporary_.clear();
+}
+
+fs::path library_folder() {
+  static const char inside = 0;
+  Dl_info self = {};
+  dladdr(&inside, &self);
+  return fs::path(self.dli_fname).parent_path();
 }
 
 void write_into(const fs::path& temporary, Index offset, std::string_view bytes) {

@@ -55,6 +55,9 @@ class OutputFile {
   std::unique_ptr<std::FILE, CloseFile> file_;
 };
 
+/// Where this library lies, and so its plug-ins.
+std::filesystem::path library_folder();
+
 /// For a part of another process's `OutputFile`. This waits for the disk.
 void write_into(const std::filesystem::path& temporary, Index offset, std::string_view bytes);
 

@@ -10,6 +10,7 @@
 
 #include "abreast/embedding.h"
 #include "support/fail.h"
+#include "support/file.h"
 #include "support/fork.h"
 
 namespace abreast::detail {
@@ -35,9 +36,7 @@ void load_preferred_libraries() {
 }
 
 const CudaPlugin* load_plugin() {
-  Dl_info self = {};
-  dladdr(&generation_at_start, &self);
-  const fs::path path = fs::path(self.dli_fname).parent_path() / "libabreast_cuda.so";
+  const fs::path path = library_folder() / "libabreast_cuda.so";
   if (!fs::exists(path)) {
     fail(Error::Kind::device, "this Abreast was built without the CUDA toolkit");
   }
